@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
+INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
+
+.PHONY: demo test lint benchmark
+
+demo: .venv/installed
+	$(BIN)/ethobot demo
+
+test: lint
+	$(BIN)/python tools/install_test_programs.py
+	$(BIN)/pytest --quiet --numprocesses auto
+
+lint: .venv/installed-test
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+benchmark: .venv/installed
+	$(INSTALL) --group benchmark
+	$(BIN)/python tools/benchmark.py
+
+.venv/installed: pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
+	$(INSTALL) --editable .
+	touch $@
+
+.venv/installed-test: .venv/installed
+	$(INSTALL) --editable ".[board,cluster,physics]" --group test
+	touch $@

@@ -1,0 +1,1 @@
+"""Evolve several different behaviors for one robot task, and run them on the robot."""

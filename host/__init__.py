@@ -1,0 +1,1 @@
+"""Evolution, behavior analysis, the lab, studies and reports."""

@@ -1,0 +1,51 @@
+"""What commands share: their result, the help's panels, and options that mean the same everywhere."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from protocol.errors import InputError
+
+START, EVOLVE, LOOK, ROBOT = PANELS = ("Start", "Evolve", "Look at results", "Run on a robot")
+
+
+@dataclass(frozen=True)
+class Result:
+    fields: dict[str, Any]  # printed with --json
+    text: str  # printed without
+    failed: bool = False  # exit with 1 after printing
+
+
+ControllerFile = Annotated[Path, typer.Argument(help="A controller file.")]
+WorldOption = Annotated[str | None, typer.Option("--world", help="A built-in world or a TOML file.")]
+RobotOption = Annotated[str | None, typer.Option("--robot", help="A built-in robot or a TOML file.")]
+StartOption = Annotated[
+    str | None,
+    typer.Option("--start", metavar="X,Y,DEGREES", help="Start pose; the world's first by default."),
+]
+StepsOption = Annotated[
+    int | None, typer.Option("--steps", min=1, max=1_000_000, help="Control steps; the task's by default.")
+]
+SeedOption = Annotated[
+    int, typer.Option("--seed", min=0, max=2**63 - 1, help="The same seed gives the same result.")
+]
+ThreadsOption = Annotated[
+    int | None, typer.Option("--threads", min=1, max=1024, help="Simulator threads; one per core by default.")
+]
+FitnessOption = Annotated[
+    str | None, typer.Option("--fitness", help="A built-in fitness, or your own as FILE.py:FUNCTION.")
+]
+
+
+def parse_start(text: str) -> tuple[float, float, float]:
+    """x, y and the heading in degrees, as a world file lists a start."""
+    try:
+        x, y, degrees = (float(part) for part in text.strip("[]() ").split(","))
+        if all(map(math.isfinite, (x, y, degrees))):
+            return x, y, degrees
+    except ValueError:
+        pass
+    raise InputError(f"--start {text}: give X,Y,DEGREES in meters and degrees, such as 0.1,0.2,90")

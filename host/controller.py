@@ -1,0 +1,83 @@
+"""A deployable network with the world, robot and task that it was evolved for."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from host.files import write_atomically
+from protocol.controller_file import seal, unseal
+from protocol.errors import InputError
+from protocol.program import Program
+from worlds.networks import Networks
+from worlds.robot import Robot
+from worlds.setup import Setup
+from worlds.task import Task
+from worlds.world import World
+
+SUFFIX = ".controller"
+MAX_FILE_BYTES = 16_000_000
+
+
+@dataclass(frozen=True)
+class Controller:
+    name: str
+    network: Networks  # a batch of one
+    setup: Setup
+
+    def program_fields(self) -> dict[str, Any]:
+        """What a robot needs, as protocol.program.Program reads it."""
+        network = self.network
+        order = np.lexsort((network.sources, network.targets))
+        return self.setup.wiring() | {
+            "name": self.name,
+            "hidden": int(network.hidden[0]),
+            "sources": network.sources[order].astype(np.uint8).tobytes(),
+            "targets": network.targets[order].astype(np.uint8).tobytes(),
+            "weights": network.weights[order].astype("<f4").tobytes(),
+        }
+
+    def program(self) -> Program:
+        return Program(self.program_fields())
+
+    def to_bytes(self) -> bytes:
+        return seal({"program": self.program_fields(), "setup": self.setup.plain()})
+
+    def save(self, path: Path | str) -> None:
+        write_atomically(Path(path), self.to_bytes())
+
+    @staticmethod
+    def from_bytes(data: bytes) -> "Controller":
+        fields = unseal(data)
+        program, tables = Program(fields.get("program", {})), fields.get("setup")
+        if not isinstance(tables, dict):
+            raise InputError("the controller lacks the field `setup`")
+        setup = Setup(
+            World.checked(tables.get("world", {}), "world"),
+            Robot.checked(tables.get("robot", {}), "robot"),
+            Task.checked(tables.get("task", {}), "task"),
+        )
+        if any(fields["program"][key] != value for key, value in setup.wiring().items()):
+            raise InputError("the controller's program does not fit its own robot and task")
+        links = (
+            np.frombuffer(nodes, np.uint8).astype(np.int32) for nodes in (program.sources, program.targets)
+        )
+        weights = np.array([program.weights], np.float32)
+        network = Networks.alike(program.nodes - program.first_hidden, next(links), next(links), weights)
+        return Controller(program.name, network, setup)
+
+    @staticmethod
+    def load(path: Path | str) -> "Controller":
+        try:
+            with open(path, "rb") as file:
+                data = file.read(MAX_FILE_BYTES + 1)
+            if len(data) > MAX_FILE_BYTES:
+                raise InputError(
+                    f"larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB for a controller"
+                )
+            return Controller.from_bytes(data)
+        except OSError as error:
+            raise InputError(f"{path}: {error.strerror}; name a {SUFFIX} file") from None
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None

@@ -1,0 +1,1 @@
+"""What host and robot share. Runs on CPython and MicroPython."""

@@ -1,0 +1,10 @@
+"""msgpack: the library under CPython, our own small codec on a board. Bad bytes raise ValueError."""
+
+import sys
+
+if sys.implementation.name == "micropython":
+    from protocol.board_msgpack import packb, unpackb
+else:
+    from msgpack import packb, unpackb
+
+__all__ = ["packb", "unpackb"]

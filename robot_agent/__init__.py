@@ -1,0 +1,1 @@
+"""The agent that runs controllers on a robot, under CPython or MicroPython."""

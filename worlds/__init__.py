@@ -1,0 +1,1 @@
+"""Worlds, robots and tasks, and their simulator."""

@@ -1,0 +1,202 @@
+"""A differential-drive robot with a round body. Positions are meters, x forward and y to the left."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from protocol.program import LARGEST, MAX_SENSORS
+from worlds.descriptions import Description, Table, one_of
+from worlds.trial import RESERVED_COLUMNS
+
+# What each kind of sensor responds to:
+#   range   meters to the nearest obstacle, along its heading or within its cone
+#   bumper  1 while the body touches an obstacle within its cone
+#   stall   1 after a step on which the robot was blocked
+#   light   the lamps' brightness, 0 to 1, strongest from straight ahead
+#   marker  the share of its cone that a marker in view takes up
+#   goal    (1 + cosine of the angle between its heading and the goal) / 2
+SENSOR_KINDS = ("range", "bumper", "stall", "light", "marker", "goal")
+DEFAULT_CONES = {"bumper": 90.0, "marker": 48.8}
+MAX_KNOTS = 32
+MAX_DELAY = 7
+
+Offset = Annotated[float, Field(ge=-10, le=10)]
+Reading = Annotated[float, Field(ge=-LARGEST, le=LARGEST)]
+Share = Annotated[float, Field(ge=0, le=0.9)]
+Gain = Annotated[float, Field(ge=-2, le=2)]
+
+
+class SensorGroup(Table):
+    """Sensors of one model. Several are named `name`0, `name`1 and so on; a single one is just `name`."""
+
+    name: str = Field(pattern=r"^[a-z][a-z0-9_]{0,23}$")
+    kind: Annotated[str, one_of("sensor kind", SENSOR_KINDS)] = "range"
+    poses: list[tuple[Offset, Offset, float]] = Field([(0.0, 0.0, 0.0)], min_length=1, max_length=MAX_SENSORS)
+    beams: int = Field(1, ge=1, le=MAX_SENSORS)  # a lidar: this many per pose, spread over `fan` degrees
+    fan: float = Field(360.0, gt=0, le=360)
+    cone: float | None = Field(None, ge=0, le=360)
+    range: float | None = Field(None, gt=0, le=100)  # short for a response that reads meters up to here
+    response: list[tuple[Annotated[float, Field(ge=0, le=100)], Reading]] | None = Field(
+        None, min_length=2, max_length=MAX_KNOTS
+    )
+    scale: tuple[Reading, Reading] | None = None  # the readings that the network sees as 0 and as 1
+    noise: Share = 0.0
+    refresh: float = Field(0.0, ge=0, le=10)  # seconds between two readings of one sensor
+    inputs: list[int] | None = None  # which of the group may feed a network; all by default
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.kind == "range" and (self.range is None) == (self.response is None):
+            raise ValueError("a range sensor needs either `range` (meters) or a `response` table")
+        if any(before[0] >= after[0] for before, after in pairwise(self.response or [])):
+            raise ValueError("the first numbers of `response` must increase from row to row")
+        if self.response and len({reading for _, reading in self.response}) == 1:
+            raise ValueError("every reading in `response` is the same; give readings that differ")
+        if self.scale and self.scale[0] == self.scale[1]:
+            raise ValueError("the two readings of `scale` must differ")
+        count = len(self.poses) * self.beams
+        if any(not 0 <= index < count for index in self.inputs or []):
+            raise ValueError(f"`inputs` counts this group's sensors from 0 to {count - 1}")
+        return self
+
+    def sensors(self) -> list["Sensor"]:
+        gaps = self.beams if self.fan == 360 else max(1, self.beams - 1)
+        middle = 0 if self.fan == 360 else (self.beams - 1) / 2
+        turns = [(beam - middle) * self.fan / gaps for beam in range(self.beams)]
+        poses = [(x, y, heading + turn) for x, y, heading in self.poses for turn in turns]
+        response = tuple(self.response or [(0.0, 0.0), (self.range or 1.0, self.range or 1.0)])
+        return [
+            Sensor(
+                name=self.name if len(poses) == 1 else f"{self.name}{index}",
+                kind=self.kind,
+                x=x,
+                y=y,
+                heading=math.radians(heading),
+                cone=math.radians(DEFAULT_CONES.get(self.kind, 0.0) if self.cone is None else self.cone),
+                response=response,
+                scale=self.scale or self._full_scale(response),
+                noise=self.noise,
+                refresh=self.refresh,
+                is_input=self.inputs is None or index in self.inputs,
+            )
+            for index, (x, y, heading) in enumerate(poses)
+        ]
+
+    def _full_scale(self, response: tuple[tuple[float, float], ...]) -> tuple[float, float]:
+        readings = [reading for _, reading in response]
+        nothing = readings[-1] if self.kind == "range" else readings[0]
+        return nothing, max(readings, key=lambda reading: abs(reading - nothing))
+
+
+@dataclass(frozen=True)
+class Sensor:
+    """One sensor of a group, with angles in radians."""
+
+    name: str
+    kind: str
+    x: float
+    y: float
+    heading: float
+    cone: float
+    response: tuple[tuple[float, float], ...]
+    scale: tuple[float, float]
+    noise: float
+    refresh: float
+    is_input: bool
+
+    @property
+    def reach(self) -> float:
+        return self.response[-1][0]
+
+    def reading_at(self, stimulus: float) -> float:
+        return float(np.interp(stimulus, *np.transpose(self.response)))
+
+
+class Motors(Table):
+    """How commands become wheel speeds, in the order of the fields."""
+
+    delay: int = Field(0, ge=0, le=MAX_DELAY)  # control periods
+    speed_unit: float = Field(0.0, ge=0, le=1)  # m/s; the rounding error carries over to the next step
+    dead_band: float = Field(0.0, ge=0, le=10)  # m/s below which a wheel stands still
+    lag: float = Field(0.0, ge=0, le=10)  # time constant in seconds
+    acceleration: float | None = Field(None, gt=0)  # m/s^2 of each wheel
+    gains: tuple[Gain, Gain] = (1.0, 1.0)
+    noise: Share = 0.1
+
+
+class Uncertainty(Table):
+    """Each episode draws its robot uniformly within these shares of the stated values."""
+
+    wheel_gain: Share = 0.0
+    track: Share = 0.0
+    sensor_gain: Share = 0.0
+
+
+class Guard(Table):
+    """The collision guard. Distances are gaps between body and obstacle."""
+
+    enabled: bool = True
+    stop: float = Field(ge=0)
+    slow: float = Field(gt=0)
+    hold: float = Field(1.0, gt=0, le=60)  # seconds for which a stall bars driving on
+
+    @model_validator(mode="after")
+    def _slows_before_it_stops(self) -> Self:
+        if self.slow <= self.stop:
+            raise ValueError("`slow` must be a larger distance than `stop`")
+        return self
+
+
+class Robot(Description):
+    kind = "robot"
+    builtin_folder = Path(__file__).parent / "builtin" / "robots"
+
+    diameter: float = Field(ge=0.005, le=10)
+    track: float = Field(ge=0.005, le=10)
+    top_speed: float = Field(ge=0.001, le=10)  # m/s of a wheel
+    period: float = Field(0.05, ge=0.001, le=10)  # seconds from one control step to the next
+    motors: Motors = Field(default_factory=Motors)
+    uncertainty: Uncertainty = Field(default_factory=Uncertainty)
+    guard: Guard | None = None
+    sensors: list[SensorGroup] = Field(min_length=1, max_length=MAX_SENSORS)
+    hardware: dict[str, Any] = {}  # for the driver: its name, pins and units
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if abs(self.period * 1000 - self.period_ms) > 1e-6:
+            raise ValueError("`period` must be a whole number of milliseconds")
+        if self.top_speed * self.period > 2 * self.diameter:
+            raise ValueError(
+                "the robot would travel over twice its `diameter` in one `period`; "
+                "lower `top_speed` (m/s) or `period` (s)"
+            )
+        if sum(len(group.poses) * group.beams for group in self.sensors) > MAX_SENSORS:
+            raise ValueError(f"more than the limit of {MAX_SENSORS} sensors")
+        names = [sensor.name for sensor in self.all_sensors]
+        for sensor in self.all_sensors:
+            if names.count(sensor.name) > 1 or sensor.name in RESERVED_COLUMNS + SENSOR_KINDS[:1]:
+                raise ValueError(f"the sensor name `{sensor.name}` is taken; choose another")
+            if math.hypot(sensor.x, sensor.y) > self.radius * 1.001:
+                raise ValueError(
+                    f"sensor `{sensor.name}` lies outside the body; "
+                    "give its position in meters from the center, or enlarge `diameter`"
+                )
+        return self
+
+    @property
+    def radius(self) -> float:
+        return self.diameter / 2
+
+    @property
+    def period_ms(self) -> int:
+        return round(self.period * 1000)
+
+    @cached_property
+    def all_sensors(self) -> list[Sensor]:
+        return [sensor for group in self.sensors for sensor in group.sensors()]

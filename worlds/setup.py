@@ -1,0 +1,144 @@
+"""A world, a robot and a task that fit together."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from protocol.errors import InputError
+from protocol.rules import OUTPUT_COUNTS
+from worlds.descriptions import Source, unknown
+from worlds.robot import SENSOR_KINDS, Robot, Sensor
+from worlds.task import Task
+from worlds.world import World
+
+GUARDED_ARC = math.radians(60)  # sensors within this of straight ahead or behind serve the guard
+
+
+@dataclass(frozen=True)
+class Setup:
+    world: World
+    robot: Robot
+    task: Task
+
+    @staticmethod
+    def load(
+        world: Source | World, robot: Source | Robot, task: Source | Task, folder: Path = Path()
+    ) -> "Setup":
+        return Setup(World.load(world, folder), Robot.load(robot, folder), Task.load(task, folder))
+
+    def plain(self) -> dict[str, Any]:
+        return {"world": self.world.plain(), "robot": self.robot.plain(), "task": self.task.plain()}
+
+    @cached_property
+    def input_sensors(self) -> list[Sensor]:
+        chosen = [sensor for wanted in self.task.inputs for sensor in self._select(wanted, "inputs")]
+        return list(dict.fromkeys(chosen))
+
+    @cached_property
+    def sensors(self) -> list[Sensor]:
+        """Every sensor that a controller reads: its inputs, then any that only the battery or guard needs."""
+        guards = [sensor for side in (1, -1) for sensor in self._guard_sensors(side)] + self._stall_sensors()
+        return list(dict.fromkeys(self.input_sensors + self._charger_sensors() + guards))
+
+    @property
+    def input_names(self) -> list[str]:
+        return [sensor.name for sensor in self.input_sensors] + (["battery"] if self.task.battery else [])
+
+    @property
+    def output_count(self) -> int:
+        return OUTPUT_COUNTS[self.task.outputs]
+
+    @cached_property
+    def starts(self) -> np.ndarray:
+        """Rows of x, y and theta in radians: the world's, checked, or chosen here if it names none."""
+        from worlds.free_space import FreeSpace  # loads Numba
+
+        return FreeSpace(self.world, self.robot).starts()
+
+    @property
+    def epoch_starts(self) -> np.ndarray:
+        """The first start is the signature's; the epochs cycle through the rest."""
+        rest = self.starts[1:] if len(self.starts) > 1 else self.starts
+        return rest[np.arange(self.task.epochs) % len(rest)]
+
+    def wiring(self) -> dict[str, Any]:
+        """The fields of a protocol.program.Program, apart from its name and network."""
+        return {
+            "robot": self.robot.name,
+            "period_ms": self.robot.period_ms,
+            "top_speed": self.robot.top_speed,
+            "track": self.robot.track,
+            "radius": self.robot.radius,
+            "sensors": [[sensor.name, *sensor.scale] for sensor in self.sensors],
+            "inputs": len(self.input_sensors),
+            "outputs": self.task.outputs,
+            "battery": self._battery_wiring(),
+            "guard": self._guard_wiring(),
+        }
+
+    def _select(self, wanted: str, key: str) -> list[Sensor]:
+        sensors = self.robot.all_sensors
+        found = [s for s in sensors if s.name == wanted or (s.kind == wanted and s.is_input)]
+        if found:
+            return found
+        problem = unknown(
+            "sensor", wanted, dict.fromkeys([s.kind for s in sensors] + [s.name for s in sensors])
+        )
+        if wanted in SENSOR_KINDS:
+            problem = f"no {wanted} sensor; add one to the robot, or choose another robot or task"
+        raise InputError(f"task {self.task.name}: {key}: robot {self.robot.name}: {problem}")
+
+    def _charger_sensors(self) -> list[Sensor]:
+        return self._select(self.task.battery.sensor, "battery.sensor") if self.task.battery else []
+
+    def _guard_sensors(self, side: int) -> list[Sensor]:
+        if not (self.robot.guard and self.robot.guard.enabled):
+            return []
+        return [
+            sensor
+            for sensor in self.robot.all_sensors
+            if sensor.kind in ("range", "bumper")
+            and side * math.cos(sensor.heading) > math.cos(GUARDED_ARC) - 1e-9
+        ]
+
+    def _stall_sensors(self) -> list[Sensor]:
+        guarded = self.robot.guard and self.robot.guard.enabled
+        return [sensor for sensor in self.robot.all_sensors if guarded and sensor.kind == "stall"]
+
+    def _battery_wiring(self) -> dict[str, Any] | None:
+        if not self.task.battery:
+            return None
+        sensors = [self.sensors.index(sensor) for sensor in self._charger_sensors()]
+        return self.task.battery.model_dump(exclude={"sensor"}) | {"sensors": sensors}
+
+    def _guard_wiring(self) -> dict[str, Any] | None:
+        guard = self.robot.guard
+        if not (guard and guard.enabled):
+            return None
+        ahead, behind = (
+            [
+                [self.sensors.index(sensor), *self._guard_readings(sensor, guard.stop, guard.slow)]
+                for sensor in self._guard_sensors(side)
+            ]
+            for side in (1, -1)
+        )
+        stalls = [self.sensors.index(sensor) for sensor in self._stall_sensors()]
+        hold = max(1, round(guard.hold / self.robot.period))
+        return {"ahead": ahead, "behind": behind, "stalls": stalls, "hold": hold}
+
+    def _guard_readings(self, sensor: Sensor, stop: float, slow: float) -> tuple[float, float]:
+        if sensor.kind == "bumper":
+            return sensor.reading_at(1), sensor.reading_at(0)
+        along = sensor.x * math.cos(sensor.heading) + sensor.y * math.sin(sensor.heading)
+        to_rim = math.sqrt(max(0, self.robot.radius**2 - sensor.x**2 - sensor.y**2 + along**2)) - along
+        stopping, free = (round(sensor.reading_at(to_rim + gap), 5) for gap in (stop, slow))
+        if stopping == free:
+            raise InputError(
+                f"robot {self.robot.name}: guard: sensor `{sensor.name}` reads the same at `stop` and at `slow`; "
+                "choose distances that it can tell apart"
+            )
+        return stopping, free

@@ -1,0 +1,1 @@
+"""The simulator: blocks of episodes that step together, one episode to a vector lane."""

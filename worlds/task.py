@@ -1,0 +1,41 @@
+"""What a robot is asked to do: what it may sense, for how long, and what earns fitness."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import Field
+
+from protocol.rules import OUTPUT_COUNTS
+from worlds.descriptions import Description, Lowercase, Table, one_of
+
+MAX_STEPS = 1_000_000
+
+
+class Battery(Table):
+    """A virtual battery, refilled when the strongest sensor of kind `sensor`, scaled, reaches `threshold`."""
+
+    steps: int = Field(ge=1, le=MAX_STEPS)
+    recharges: int = Field(3, ge=0, le=MAX_STEPS)
+    sensor: Annotated[str, Lowercase] = "light"
+    threshold: float = Field(gt=0, le=1)
+
+
+class Task(Description):
+    kind = "task"
+    builtin_folder = Path(__file__).parent / "builtin" / "tasks"
+
+    fitness: str = "navigation"  # a built-in name, or the user's `file.py:function`
+    steps: int = Field(4000, ge=1, le=MAX_STEPS)
+    epochs: int = Field(4, ge=1, le=100)
+    inputs: list[Annotated[str, Lowercase]] = Field(["range"], min_length=1)  # kinds or names of sensors
+    outputs: Annotated[str, one_of("outputs", OUTPUT_COUNTS)] = "wheels"
+    battery: Battery | None = None
+    tile: float | None = Field(None, ge=0.001)  # side of the squares that fitness can remember as visited
+    threshold: float = 0.37  # the fitness that a champion must exceed
+
+    @classmethod
+    def anchored(cls, fields: dict[str, Any], folder: Path) -> dict[str, Any]:
+        file, _, function = str(fields.get("fitness", "")).rpartition(":")
+        if file.endswith(".py"):
+            return fields | {"fitness": f"{(folder / file).as_posix()}:{function}"}
+        return fields

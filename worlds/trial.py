@@ -1,0 +1,48 @@
+"""One run of one controller as a table, whether simulated, streamed from a robot or read from a file."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+# A row is one control step: the pose at time t, what was sensed there, and the move that followed.
+# Only the first four are always present. Each sensor adds a column of raw readings under its own name.
+RESERVED_COLUMNS = (
+    "t",  # seconds
+    "x",  # meters, world frame; with y and theta the best estimate of the pose
+    "y",
+    "theta",  # radians
+    "period",  # the control period in seconds
+    "left",  # wheel commands after the guard, as shares of the top speed
+    "right",
+    "speed",  # forward speed made good until the next row, as a share of the top speed
+    "blocked",  # 1 where an obstacle stopped that move
+    "guarded",  # 1 where the collision guard changed the commands
+    "battery",  # 0 to 1
+    "charging",  # 1 inside the recharge area
+    "behavior",  # which member of a switching set drove
+    "odometer_left",  # meters that each wheel has turned by time t
+    "odometer_right",
+    "pose_source",  # text: simulator, odometry, estimate or tracker
+    "pose_error",  # meters by which the position may be off
+)
+
+
+@dataclass(frozen=True)
+class Trial:
+    columns: Mapping[str, np.ndarray]
+
+    def __getitem__(self, name: str) -> np.ndarray:
+        return self.columns[name]
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.columns
+
+    def __len__(self) -> int:
+        return len(self.columns["t"])
+
+    def with_columns(self, **columns: np.ndarray) -> "Trial":
+        return Trial({**self.columns, **columns})
+
+    def rows(self, selection: slice | np.ndarray) -> "Trial":
+        return Trial({name: column[selection] for name, column in self.columns.items()})

@@ -1,0 +1,89 @@
+"""The arena, in meters from its lower-left corner; headings are degrees counterclockwise from +x."""
+
+from itertools import pairwise
+from pathlib import Path
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import Field, model_validator
+
+from worlds.descriptions import Description, Name, Table
+
+MAX_SIDE = 1000.0
+MAX_OBSTACLES = 200_000
+
+Coordinate = Annotated[float, Field(ge=-MAX_SIDE, le=2 * MAX_SIDE)]
+Length = Annotated[float, Field(gt=0, le=MAX_SIDE)]
+Point = tuple[Coordinate, Coordinate]
+Pose = tuple[Coordinate, Coordinate, float]
+Cells = Annotated[int, Field(ge=1, le=200)]
+
+
+class Circle(Table):
+    center: Point
+    radius: Length
+
+
+class Zone(Table):
+    """An area that fitness can reward: a disc (`radius`), a box (`size`), or a rounded box (both)."""
+
+    name: Name = "zone"
+    center: Point
+    radius: float = Field(0.0, ge=0, le=MAX_SIDE)
+    size: tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(ge=0)]] = (0.0, 0.0)
+    reward: float = 0.0
+
+    @model_validator(mode="after")
+    def _has_area(self) -> Self:
+        if not self.radius and not all(self.size):
+            raise ValueError("give the zone a `radius` or a `size`")
+        return self
+
+
+class Lamp(Table):
+    """Its light falls off as 1 / (1 + (distance / reach)^2), and walls cast no shadows."""
+
+    center: Point
+    reach: Length = 0.2
+    power: float = Field(1.0, gt=0, le=100)
+
+
+class Marker(Table):
+    """A picture that a robot's camera recognizes."""
+
+    center: Point
+    width: Length
+
+
+class World(Description):
+    kind = "world"
+    builtin_folder = Path(__file__).parent / "builtin" / "worlds"
+
+    size: tuple[Length, Length]
+    grid: tuple[Cells, Cells] = (4, 4)
+    circles: list[Circle] = Field([], max_length=MAX_OBSTACLES)
+    walls: list[Annotated[list[Point], Field(min_length=2)]] = []
+    polygons: list[Annotated[list[Point], Field(min_length=3)]] = []
+    starts: list[Pose] = Field([], max_length=1000)
+    lamps: list[Lamp] = Field([], max_length=64)
+    markers: list[Marker] = Field([], max_length=64)
+    zones: list[Zone] = Field([], max_length=64)
+    goal: Circle | None = None
+    route: list[Point] = Field([], max_length=1000)  # a circuit's checkpoints, in order
+
+    @model_validator(mode="after")
+    def _within_limit(self) -> Self:
+        if sum(map(len, self.walls + self.polygons)) > MAX_OBSTACLES:
+            raise ValueError(f"walls and polygons have more than the limit of {MAX_OBSTACLES} corners")
+        return self
+
+    def segments(self) -> np.ndarray:
+        """Every straight wall, the border included, as rows of x1, y1, x2, y2."""
+        width, height = self.size
+        border = [(0.0, 0.0), (width, 0.0), (width, height), (0.0, height)]
+        lines = self.walls + [[*corners, corners[0]] for corners in [border, *self.polygons]]
+        return np.array([(*start, *end) for line in lines for start, end in pairwise(line) if start != end])
+
+    def discs(self) -> np.ndarray:
+        """Every round obstacle, as rows of x, y, radius."""
+        return np.array([(*circle.center, circle.radius) for circle in self.circles]).reshape(-1, 3)
