@@ -1,0 +1,46 @@
+import json
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from typer.testing import CliRunner
+
+from host.cli.app import build_app
+from host.controller import Controller
+from worlds.networks import Networks
+from worlds.setup import Setup
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def ethobot():
+    """Runs a command in this process with --json, checks its exit status and returns its JSON."""
+
+    def run(*arguments, status=0):
+        result = CliRunner().invoke(build_app(), [*map(str, arguments), "--json"], catch_exceptions=False)
+        assert result.exit_code == status, result.output
+        return json.loads(result.stdout) if result.stdout else {"error": result.stderr}
+
+    return run
+
+
+@pytest.fixture
+def make_controller():
+    """A controller that drives forward and turns away from what its front sensors see."""
+
+    def make(world="circle", robot="khepera", task="navigation", name="avoider"):
+        setup = Setup.load(world, robot, task)
+        first_output = 1 + len(setup.input_names)
+        weights = np.zeros((setup.output_count, first_output))
+        weights[:, 0] = 0.6
+        for node, sensor in enumerate(setup.input_sensors, start=1):
+            if sensor.kind == "range" and np.cos(sensor.heading) > 0.5:
+                weights[0, node] = -4.0
+        targets, sources = np.indices(weights.shape).reshape(2, -1)
+        return Controller(
+            name, Networks.alike(0, sources, first_output + targets, weights.reshape(1, -1)), setup
+        )
+
+    return make
