@@ -1,0 +1,1 @@
+"""From the agent to the hardware: one driver per kind of robot."""

@@ -1,0 +1,70 @@
+"""What the agent needs of a robot. Speeds are m/s, distances meters and times seconds."""
+
+from protocol.errors import InputError, JobError
+
+
+class DriverError(JobError):
+    """The hardware is silent or answers wrongly. The agent stops the wheels and ends the trial."""
+
+
+class Driver:
+    """Making one opens the hardware and leaves the wheels at rest.
+
+    A trial is `start`, then `read`, `odometers` and `drive` at each step, then `stop`. No call waits for
+    longer than its own time-out, and none is needed between trials.
+    """
+
+    sensors: tuple[str, ...] = ()  # what it can read, by the names in the robot file
+    max_speed = 0.5  # the agent never asks a wheel for more
+    silence_limit = 1.0  # the wheels must have stopped this long after the host was last heard
+    shortest_period = 0.0  # after `start`: what the line needs at worst, which timing at rest cannot show
+    remedy = "evolve with a longer `period` in the robot file, or with fewer sensors"
+
+    def start(self, sensors: list[str]) -> None:
+        """Get ready to read these, all of them among `self.sensors`. Moves nothing."""
+        raise NotImplementedError
+
+    def read(self) -> list[float]:
+        """Raw readings in the order given to `start`. The list may be reused by the next call."""
+        raise NotImplementedError
+
+    def odometers(self) -> tuple[float, float] | None:
+        """Each wheel's travel up to the last `read`, from any origin; None on a robot without encoders."""
+        return None
+
+    def drive(self, left: float, right: float) -> None:
+        raise NotImplementedError
+
+    def stop(self) -> None:
+        """Safe at any time, also before `start` and after an error."""
+        self.drive(0.0, 0.0)
+
+    def close(self) -> None:
+        """Stop and let go of the hardware."""
+        self.stop()
+
+    def place(self, x: float, y: float, theta: float) -> bool:
+        """Put the robot at a pose, in radians, and say whether that worked: only a twin can."""
+        return False
+
+
+def with_defaults(what: str, settings: dict, defaults: dict) -> dict:
+    """`defaults` overridden by `settings`, which may hold no other key."""
+    merged = dict(defaults)
+    for key, value in settings.items():
+        if key.lower() not in defaults:
+            raise InputError(f"{what}: unknown setting `{key}`; choose from {', '.join(sorted(defaults))}")
+        merged[key.lower()] = value
+    return merged
+
+
+def positive(what: str, value: object) -> float:
+    if not isinstance(value, (int, float)) or not 0 < value < 1e9:
+        raise InputError(f"{what} must be a number above 0, not `{value}`")
+    return value
+
+
+def counter_step(new: int, old: int, bits: int) -> int:
+    """How far a counter of that width has moved, across its wrap."""
+    half = 1 << (bits - 1)
+    return (new - old + half) % (2 * half) - half

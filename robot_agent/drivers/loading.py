@@ -1,0 +1,60 @@
+"""Opening a driver from what the user typed: NAME or module:Class, then any `,KEY=VALUE`."""
+
+import sys
+
+from protocol.errors import InputError
+from robot_agent.drivers.driver import Driver, positive
+
+BUILT_IN = {"khepera": "Khepera", "epuck": "Epuck", "pioneer": "Pioneer", "rover": "Rover"}
+
+
+def load_driver(spec: str, port: str | None = None, hardware: dict | None = None) -> Driver:
+    """`hardware` is a robot file's table, used unless it is meant for another driver.
+
+    It may have come in a stranger's controller file, so only `spec` can name code or raise the speed cap.
+    """
+    name, settings, sources = parse_spec(spec)
+    table = {key.lower(): value for key, value in (hardware or {}).items()}
+    if parse_spec(str(table.pop("driver", name)))[0] != name:
+        table = {}
+    cap = positive("max_speed", settings.pop("max_speed")) if "max_speed" in settings else None
+    table.update(settings)
+    if name in BUILT_IN and not sources:
+        driver = _built_in(name, port, table)
+    else:
+        from robot_agent.drivers import own
+
+        functions = {sensor: own.find(source) for sensor, source in sources.items()}
+        driver = _built_in(name, port, table) if name in BUILT_IN else own.OwnDriver(name, port, table)
+        if functions:
+            driver = own.WithSensors(driver, functions)
+    driver.max_speed = cap or driver.max_speed
+    return driver
+
+
+def parse_spec(spec: str) -> tuple[str, dict, dict[str, str]]:
+    """The driver's name, its numeric settings, and the `module:function` of each added sensor."""
+    parts = [part.strip() for part in spec.split(",")]
+    name = parts[0] if ":" in parts[0] else parts[0].lower().replace("-", "")
+    if name not in BUILT_IN and ":" not in name:
+        known = ", ".join(sorted(BUILT_IN))
+        raise InputError(
+            f"unknown driver `{parts[0]}`; choose from {known}, or name your own as module:Class"
+        )
+    settings, sources = {}, {}
+    for part in parts[1:]:
+        key, _, value = (text.strip() for text in part.partition("="))
+        if ":" in value:
+            sources[key.lower()] = value
+            continue
+        try:
+            settings[key.lower()] = int(value) if value.isdigit() else float(value)
+        except ValueError:
+            raise InputError(f"driver {name}: `{part}` is neither KEY=NUMBER nor SENSOR=module:function")
+    return name, settings, sources
+
+
+def _built_in(name: str, port: str | None, settings: dict) -> Driver:
+    module = "robot_agent.drivers." + name
+    __import__(module)
+    return getattr(sys.modules[module], BUILT_IN[name])(port, settings)
