@@ -1,0 +1,20 @@
+"""The programs that tools/install_test_programs.py installs."""
+
+import os
+import shutil
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+FOLDER = ROOT / ".tools" / "programs"
+
+
+def program(name):
+    """The path of micropython, mosquitto or mosquitto_passwd."""
+    path = shutil.which(name, path=os.pathsep.join(str(FOLDER / part) for part in ("bin", "sbin")))
+    assert path, f"{name} is missing; run tools/install_test_programs.py"
+    return path
+
+
+def micropython_environment(*folders):
+    """Lets MicroPython import from `folders` and then from the checkout."""
+    return os.environ | {"MICROPYPATH": os.pathsep.join([*map(str, folders), str(ROOT), ".frozen"])}
