@@ -1,0 +1,1 @@
+"""What a robot did: signatures, their distances, traits, and which behaviors are really different."""

@@ -1,0 +1,41 @@
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from host.cli.common import LOOK, Result, WorldOption
+
+if TYPE_CHECKING:
+    from host.behavior.compare import Comparison
+
+PANEL = LOOK
+SHOWN_CELLS = 60
+
+TrialFile = Annotated[Path, typer.Argument(help="A trial as CSV, or a TUM trajectory file.")]
+
+
+def compare(a: TrialFile, b: TrialFile, world: WorldOption = None) -> Result:
+    """Compare two trials by their signatures; with no --world, by odometry, sensors and commands."""
+    from host.behavior.compare import compare as compare_trials
+
+    comparison = compare_trials(a, b, world)
+    return Result(asdict(comparison), "\n".join(_lines(comparison, a, b)))
+
+
+def _lines(comparison: "Comparison", *files: Path) -> list[str]:
+    lines = [f"Compared the first {comparison.duration:g} s on {comparison.basis}."]
+    for file, source, cells in zip(files, comparison.pose_sources, comparison.signatures, strict=True):
+        more = f" ... ({len(cells)} cells)" if len(cells) > SHOWN_CELLS else ""
+        lines += [f"{file} (poses: {source})", f"  {' '.join(map(str, cells[:SHOWN_CELLS]))}{more}"]
+    lines += [
+        f"LSS {comparison.lss:.3f}, N-GLD {comparison.n_gld:.3f}, LCD {comparison.lcd:.3f} "
+        "(0 is the same, 1 has nothing in common)",
+        f"At equal times the robots were {comparison.path_distance:.3f} m apart on average.",
+    ]
+    if comparison.columns:
+        lines += [f"{'column':<16}{'mean A':>12}{'mean B':>12}{'rms':>12}{'distribution':>14}"]
+    return lines + [
+        f"{name:<16}{gap.means[0]:>12.4g}{gap.means[1]:>12.4g}{gap.rms:>12.4g}{gap.distribution:>14.2f}"
+        for name, gap in comparison.columns.items()
+    ]

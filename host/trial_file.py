@@ -1,0 +1,109 @@
+"""Trials on disk: CSV with a header and a row per step. Reading also takes TUM trajectory files."""
+
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from host.files import csv_text, write_atomically
+from host.trial_table import read_columns
+from protocol.errors import InputError
+from worlds.trial import Trial
+
+POSE = ("t", "x", "y", "theta")
+QUATERNION = ("qx", "qy", "qz", "qw")
+LONGEST_PERIOD = 10.0  # seconds; rows further apart are not in seconds
+ROWS_AT_ONCE = 10_000
+
+
+def write_trial(trial: Trial, path: Path | str) -> None:
+    write_atomically(Path(path), "".join([csv_text([list(trial.columns)]), *_lines(trial)]))
+
+
+class TrialWriter:
+    """Writes rows as they arrive, so that a cut trial is still readable. It never overwrites a file."""
+
+    def __init__(self, path: Path | str) -> None:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            self._file = Path(path).open("x", encoding="utf-8", newline="")  # noqa: SIM115
+        except FileExistsError:
+            raise InputError(f"{path} exists already; choose another name, or remove it") from None
+        self._names: list[str] = []
+
+    def append(self, rows: Trial) -> None:
+        """The first rows fix the columns."""
+        if not self._names:
+            self._names = list(rows.columns)
+            self._file.write(csv_text([self._names]))
+        self._file.writelines(_lines(Trial({name: rows[name] for name in self._names})))
+        self._file.flush()
+
+    def close(self) -> None:
+        """A file that never got a row is removed, so that the trial can be tried again."""
+        self._file.close()
+        if not self._names:
+            Path(self._file.name).unlink(missing_ok=True)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+def read_trial(path: Path | str, columns: Collection[str] | None = None) -> Trial:
+    """The pose and the other `columns` that the file has; all by default. Rows with no pose are left out."""
+    try:
+        wanted = None if columns is None else {*POSE, *QUATERNION, *columns}
+        return _checked(read_columns(Path(path), wanted))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; name a trial file") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _lines(trial: Trial) -> Iterator[str]:
+    formats, cells = zip(*(_formatted(*column) for column in trial.columns.items()), strict=True)
+    line = ",".join(formats) + "\n"
+    for start in range(0, len(trial), ROWS_AT_ONCE):
+        rows = zip(*(column[start : start + ROWS_AT_ONCE].tolist() for column in cells), strict=True)
+        yield "".join([line % row for row in rows])
+
+
+def _formatted(name: str, column: np.ndarray) -> tuple[str, np.ndarray]:
+    if column.dtype.kind in "biu":
+        return "%d", column
+    if column.dtype.kind == "f":
+        return "%.15g" if name == "t" and column.dtype == np.float64 else "%.7g", column
+    texts, index = np.unique(column, return_inverse=True)
+    return "%s", np.array([csv_text([[str(text)]])[:-1] for text in texts], object)[index]
+
+
+def _checked(columns: dict[str, np.ndarray]) -> Trial:
+    if "theta" not in columns and all(name in columns for name in QUATERNION):
+        x, y, z, w = (columns.pop(name) for name in QUATERNION)
+        columns["theta"] = np.arctan2(2 * (w * z + x * y), w * w + x * x - y * y - z * z)
+    if missing := [name for name in POSE if name not in columns]:
+        raise InputError(f"no column `{missing[0]}`; a trial needs t (s), x, y (m) and theta (rad)")
+    trial = Trial({name: columns[name] for name in (*POSE, *columns)})
+    placed = np.isfinite([trial[name] for name in POSE]).all(axis=0)
+    if not placed.any():
+        raise InputError("no row has all of t, x, y and theta")
+    trial = trial if placed.all() else trial.rows(placed)
+    _check_times(trial["t"])
+    return trial
+
+
+def _check_times(t: np.ndarray) -> None:
+    gaps = np.diff(t)
+    if (gaps < 0).any():
+        row = int(np.argmax(gaps < 0))
+        raise InputError(
+            f"`t` goes back from {t[row]:.15g} to {t[row + 1]:.15g}; keep one trial to a file, sorted by time"
+        )
+    if len(gaps) and np.median(gaps) > LONGEST_PERIOD:
+        raise InputError(
+            f"rows are {np.median(gaps):g} s apart; if `t` is not in seconds, name its unit, as in `t (ms)`"
+        )
