@@ -21,6 +21,7 @@ SEPARATORS = ",;\t| "
 TUM_COLUMNS = "t x y z qx qy qz qw"
 SYNONYMS = {"time": "t", "timestamp": "t", "tx": "x", "ty": "y", "yaw": "theta", "heading": "theta"}
 NO_VALUE = {"", "na", "n/a", "#n/a", "null", "none", "-"}
+GROUPING_MARKS = set(",.' \N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
 NUMERIC = {*RESERVED_COLUMNS, *TUM_COLUMNS.split()} - {"pose_source"}
 SECONDS = {"s": 1.0, "sec": 1.0, "seconds": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9}
 METERS = {"m": 1.0, "meters": 1.0, "metres": 1.0, "cm": 1e-2, "mm": 1e-3}
@@ -43,28 +44,25 @@ class Column:
                 return Column(name, match[2] or match[3])
         return Column(text)
 
-    def parse(self, cells: Sequence[str], lines: Sequence[int]) -> np.ndarray:
-        """Numbers in our units, with NaN for an empty cell; text if the column is not one of numbers."""
+    def parse(self, cells: list[str], lines: Sequence[int], decimal_mark: str) -> np.ndarray:
+        """Numbers in our units, with NaN for an empty cell; text if the column is mostly not numbers."""
+        if self.name == "pose_source":
+            return np.array([cell.strip() for cell in cells], object)
+        plain = _plain_numbers(cells, decimal_mark)
         try:
-            numbers = np.array(cells, np.float64)
+            numbers = np.array(plain, np.float64)
         except ValueError:
-            try:
-                numbers = np.array([self._number(*cell) for cell in zip(cells, lines, strict=True)])
-            except InputError:
-                if self.name in NUMERIC:
-                    raise
+            read = {cell: _number(cell) for cell in set(plain)}
+            numbers = np.array([read[cell] for cell in plain], np.float64)
+            words = [row for row, cell in enumerate(plain) if read[cell] is None]
+            if self.name not in NUMERIC and len(words) * 10 > np.isfinite(numbers).sum():
                 return np.array([cell.strip() for cell in cells], object)
+            if words:
+                line, cell = lines[words[0]], cells[words[0]][:40]
+                raise InputError(f"line {line}: `{self.name}` is `{cell}`; give a plain number") from None
         if self.unit and self.unit not in UNITS[self.name]:
             raise InputError(f"`{self.name}` is in `{self.unit}`; use {', '.join(UNITS[self.name])}")
         return numbers * UNITS[self.name][self.unit] if self.unit else numbers
-
-    def _number(self, cell: str, line: int) -> float:
-        try:
-            return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
-        except ValueError:
-            if cell.strip().lower() in NO_VALUE:
-                return math.nan
-            raise InputError(f"line {line}: `{self.name}` is `{cell[:40]}`; give a plain number") from None
 
 
 def read_columns(path: Path, wanted: Collection[str] | None) -> dict[str, np.ndarray]:
@@ -79,11 +77,12 @@ def read_columns(path: Path, wanted: Collection[str] | None) -> dict[str, np.nda
         if len(parts) < len(chosen):
             names = [columns[i].name for i in chosen]
             raise InputError(f"two columns are named `{max(names, key=names.count)}`; rename one")
+        mark = _decimal_mark([cell for line in top[first:] for cell in _cells(line, separator)])
         rows = _rows(chain(top[first:], lines), first, separator, len(columns))
         while chunk := list(islice(rows, 1 + CELLS_AT_ONCE // len(columns))):
             numbers, cells = zip(*chunk, strict=True)
             for i in chosen:
-                parts[columns[i].name].append(columns[i].parse([row[i] for row in cells], numbers))
+                parts[columns[i].name].append(columns[i].parse([row[i] for row in cells], numbers, mark))
     joined = {name: np.concatenate(part) for name, part in parts.items()}
     return {name: column.astype(str) if column.dtype == object else column for name, column in joined.items()}
 
@@ -136,3 +135,26 @@ def _rows(lines: Iterator[str], skipped: int, separator: str, width: int) -> Ite
                 "with decimal commas, separate the cells by semicolons"
             )
         yield number, cells
+
+
+def _decimal_mark(cells: list[str]) -> str:
+    """1,234 alone is ambiguous, but a trial's first rows show which mark the file uses."""
+    with_comma = [cell.strip() for cell in cells if re.fullmatch(r"[-+\d.\s]*,[-+\deE\s]+", cell)]
+    sure = any(not re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", cell) for cell in with_comma)
+    return "," if sure or (with_comma and not any("." in cell for cell in cells)) else "."
+
+
+def _plain_numbers(cells: list[str], decimal_mark: str) -> list[str]:
+    text = "\n".join(cells).replace("\N{MINUS SIGN}", "-")
+    grouping = "".join(GROUPING_MARKS - {decimal_mark})
+    if any(mark in text for mark in grouping):
+        grouped = rf"(?<![\d.,])[1-9]\d{{0,2}}(?:[{grouping}]\d{{3}})+(?!\d)"
+        text = re.sub(grouped, lambda number: re.sub(r"\D", "", number[0]), text)
+    return text.replace(decimal_mark, ".").split("\n")
+
+
+def _number(cell: str) -> float | None:
+    try:
+        return float(cell)
+    except ValueError:
+        return math.nan if cell.strip().lower() in NO_VALUE else None
