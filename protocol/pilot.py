@@ -37,9 +37,12 @@ class Pilot:
         left, right = rules.decode(
             program.outputs, values[first], values[first + 1], values[third], values[last]
         )
-        if program.guard:
-            return self._guarded(program.guard, readings, left, right)
-        return left, right
+        return self.steer(readings, left, right)
+
+    def steer(self, readings: list[float], left: float, right: float) -> tuple[float, float]:
+        """The wheel speeds that the collision guard, if there is one, allows in place of these."""
+        guard = self.program.guard
+        return self._guarded(guard, readings, left, right) if guard else (left, right)
 
     def _scaled(self, readings: list[float], sensor: int) -> float:
         zero, one = self.program.scales[sensor]

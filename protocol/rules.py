@@ -37,6 +37,12 @@ def decode(count: int, first: float, second: float, third: float, fourth: float)
     return (second if first >= 0.5 else -second), (fourth if third >= 0.5 else -fourth)
 
 
+def quantize(wanted: float, carry: float, unit: float) -> tuple[float, float]:
+    """The nearest whole number of speed units, and the rounding error to carry over to the next step."""
+    sent = unit * (((wanted + carry) / unit + 0.5) // 1.0)
+    return sent, wanted + carry - sent
+
+
 def in_charger(was_inside: float, signal: float, threshold: float) -> float:
     """Leaving takes a clearly weaker signal, or noise at the edge would use up every recharge at once."""
     return 1.0 if signal >= threshold * (1.0 - 0.3 * was_inside) else 0.0

@@ -114,6 +114,15 @@ class Sensor:
     def reach(self) -> float:
         return self.response[-1][0]
 
+    def ray_headings(self) -> list[float]:
+        """A range sensor reads the nearest hit of these rays, which cover its cone 15 degrees apart or less."""
+        if self.kind != "range":
+            return []
+        gaps = math.ceil(math.degrees(self.cone) / 15 - 1e-9)
+        return [
+            self.heading + self.cone * (ray / gaps - 0.5) if gaps else self.heading for ray in range(gaps + 1)
+        ]
+
     def reading_at(self, stimulus: float) -> float:
         return float(np.interp(stimulus, *np.transpose(self.response)))
 
@@ -121,11 +130,13 @@ class Sensor:
 class Motors(Table):
     """How commands become wheel speeds, in the order of the fields."""
 
-    delay: int = Field(0, ge=0, le=MAX_DELAY)  # control periods
-    speed_unit: float = Field(0.0, ge=0, le=1)  # m/s; the rounding error carries over to the next step
-    dead_band: float = Field(0.0, ge=0, le=10)  # m/s below which a wheel stands still
-    lag: float = Field(0.0, ge=0, le=10)  # time constant in seconds
-    acceleration: float | None = Field(None, gt=0)  # m/s^2 of each wheel
+    delay: int = Field(default=0, ge=0, le=MAX_DELAY)  # control periods
+    speed_unit: float = Field(
+        default=0.0, ge=0, le=1
+    )  # m/s; the rounding error carries over to the next step
+    dead_band: float = Field(default=0.0, ge=0, le=10)  # m/s below which a wheel stands still
+    lag: float = Field(default=0.0, ge=0, le=10)  # time constant in seconds
+    acceleration: float | None = Field(default=None, gt=0)  # m/s^2 of each wheel
     gains: tuple[Gain, Gain] = (1.0, 1.0)
     noise: Share = 0.1
 
@@ -180,7 +191,7 @@ class Robot(Description):
             raise ValueError(f"more than the limit of {MAX_SENSORS} sensors")
         names = [sensor.name for sensor in self.all_sensors]
         for sensor in self.all_sensors:
-            if names.count(sensor.name) > 1 or sensor.name in RESERVED_COLUMNS + SENSOR_KINDS[:1]:
+            if names.count(sensor.name) > 1 or sensor.name in (*RESERVED_COLUMNS, "cos", "sin", "nearest"):
                 raise ValueError(f"the sensor name `{sensor.name}` is taken; choose another")
             if math.hypot(sensor.x, sensor.y) > self.radius * 1.001:
                 raise ValueError(

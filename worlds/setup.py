@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,10 @@ from worlds.robot import SENSOR_KINDS, Robot, Sensor
 from worlds.task import Task
 from worlds.world import World
 
+if TYPE_CHECKING:
+    from worlds.free_space import FreeSpace
+
+MAX_TILES = 250_000
 GUARDED_ARC = math.radians(60)  # sensors within this of straight ahead or behind serve the guard
 
 
@@ -29,6 +33,18 @@ class Setup:
         world: Source | World, robot: Source | Robot, task: Source | Task, folder: Path = Path()
     ) -> "Setup":
         return Setup(World.load(world, folder), Robot.load(robot, folder), Task.load(task, folder))
+
+    def changed(self, world: Source | World | None = None, steps: int | None = None) -> "Setup":
+        """The same in another world, or for another number of steps."""
+        task = self.task if steps is None else Task.checked(self.task.plain() | {"steps": steps}, "steps")
+        return Setup(self.world if world is None else World.load(world), self.robot, task)
+
+    def start_pose(self, start: tuple[float, float, float] | None = None) -> np.ndarray:
+        """x, y and radians from a user's x, y and degrees, checked; the world's first start by default."""
+        if start is None:
+            return self.starts[0]
+        self.free_space.check(start)
+        return np.array([start[0], start[1], math.radians(start[2])])
 
     def plain(self) -> dict[str, Any]:
         return {"world": self.world.plain(), "robot": self.robot.plain(), "task": self.task.plain()}
@@ -53,11 +69,27 @@ class Setup:
         return OUTPUT_COUNTS[self.task.outputs]
 
     @cached_property
+    def free_space(self) -> "FreeSpace":
+        from worlds.free_space import FreeSpace  # loads Numba, which reading a controller does not need
+
+        return FreeSpace(self.world, self.robot)
+
+    @cached_property
     def starts(self) -> np.ndarray:
         """Rows of x, y and theta in radians: the world's, checked, or chosen here if it names none."""
-        from worlds.free_space import FreeSpace  # loads Numba
+        return self.free_space.starts()
 
-        return FreeSpace(self.world, self.robot).starts()
+    @property
+    def tile_shape(self) -> tuple[int, int]:
+        """Columns and rows of the task's tiles; without `tile`, one tile covers the world."""
+        columns, rows = (math.ceil(side / (self.task.tile or side)) for side in self.world.size)
+        if columns * rows > MAX_TILES:
+            raise InputError(f"task {self.task.name}: `tile` makes over {MAX_TILES} tiles here; enlarge it")
+        return columns, rows
+
+    @cached_property
+    def reachable_tiles(self) -> int:
+        return self.free_space.reachable_tiles(self.task.tile) if self.task.tile else 1
 
     @property
     def epoch_starts(self) -> np.ndarray:
@@ -138,7 +170,7 @@ class Setup:
         stopping, free = (round(sensor.reading_at(to_rim + gap), 5) for gap in (stop, slow))
         if stopping == free:
             raise InputError(
-                f"robot {self.robot.name}: guard: sensor `{sensor.name}` reads the same at `stop` and at `slow`; "
-                "choose distances that it can tell apart"
+                f"robot {self.robot.name}: guard: sensor `{sensor.name}` reads the same at `stop` "
+                "and at `slow`; choose distances that it can tell apart"
             )
         return stopping, free

@@ -23,6 +23,9 @@ RESERVED_COLUMNS = (
     "behavior",  # which member of a switching set drove
     "odometer_left",  # meters that each wheel has turned by time t
     "odometer_right",
+    "step",  # the robot's own count of its steps
+    "lost",  # rows that are missing just before this one
+    "cycle",  # seconds that the robot took over the step
     "pose_source",  # text: simulator, odometry, estimate or tracker
     "pose_error",  # meters by which the position may be off
 )

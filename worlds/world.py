@@ -11,6 +11,7 @@ from worlds.descriptions import Description, Name, Table
 
 MAX_SIDE = 1000.0
 MAX_OBSTACLES = 200_000
+MAX_FEATURES = 64  # lamps, markers or zones
 
 Coordinate = Annotated[float, Field(ge=-MAX_SIDE, le=2 * MAX_SIDE)]
 Length = Annotated[float, Field(gt=0, le=MAX_SIDE)]
@@ -65,9 +66,9 @@ class World(Description):
     walls: list[Annotated[list[Point], Field(min_length=2)]] = []
     polygons: list[Annotated[list[Point], Field(min_length=3)]] = []
     starts: list[Pose] = Field([], max_length=1000)
-    lamps: list[Lamp] = Field([], max_length=64)
-    markers: list[Marker] = Field([], max_length=64)
-    zones: list[Zone] = Field([], max_length=64)
+    lamps: list[Lamp] = Field([], max_length=MAX_FEATURES)
+    markers: list[Marker] = Field([], max_length=MAX_FEATURES)
+    zones: list[Zone] = Field([], max_length=MAX_FEATURES)
     goal: Circle | None = None
     route: list[Point] = Field([], max_length=1000)  # a circuit's checkpoints, in order
 
@@ -87,3 +88,7 @@ class World(Description):
     def discs(self) -> np.ndarray:
         """Every round obstacle, as rows of x, y, radius."""
         return np.array([(*circle.center, circle.radius) for circle in self.circles]).reshape(-1, 3)
+
+    def capsules(self) -> np.ndarray:
+        """Walls, then round obstacles, as rows of x1, y1, x2, y2 and the radius around that line."""
+        return np.vstack([np.pad(self.segments(), ((0, 0), (0, 1))), self.discs()[:, [0, 1, 0, 1, 2]]]).copy()

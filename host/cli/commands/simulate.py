@@ -1,0 +1,40 @@
+import math
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from host.cli.common import (
+    LOOK,
+    ControllerFile,
+    FitnessOption,
+    Result,
+    SeedOption,
+    StartOption,
+    StepsOption,
+    WorldOption,
+    parse_start,
+)
+
+PANEL = LOOK
+
+
+def simulate(
+    controller: ControllerFile,
+    out: Annotated[Path, typer.Option(help="The trial's CSV file.")],
+    world: WorldOption = None,
+    start: StartOption = None,
+    steps: StepsOption = None,
+    seed: SeedOption = 0,
+    fitness: FitnessOption = None,
+) -> Result:
+    """Run a controller once in the simulator, and save the trial."""
+    from host.simulate import simulate
+
+    result = simulate(controller, world, parse_start(start) if start else None, steps, seed, fitness, out)
+    earned = result.fitness if math.isfinite(result.fitness) else None
+    return Result(
+        {"fitness": earned, "signature": result.signature, "steps": len(result.trial), "trial": out},
+        f"Fitness {result.fitness:.3f} over {len(result.trial)} steps, saved to {out}\n"
+        f"Signature: {' '.join(map(str, result.signature))}",
+    )

@@ -1,0 +1,121 @@
+"""Fitness functions. Each gives one step's reward; a trial's fitness is their sum over the task's `steps`.
+
+A user's function has the same form as these, and the same function scores simulated and real trials.
+"""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from protocol.errors import InputError
+from protocol.rules import clamp
+from worlds.descriptions import unknown
+from worlds.user_code import is_reference, load_function
+
+MEMORY = 16  # numbers that a function may carry from step to step, before those of the tiles
+
+
+class Step(NamedTuple):
+    """One row of a trial. Truth values are 0 or 1, and speeds are shares of the top speed."""
+
+    t: float  # seconds
+    period: float
+    steps: float  # in a whole trial
+    x: float
+    y: float
+    cos: float  # of the heading
+    sin: float
+    left: float  # wheel commands, after the guard
+    right: float
+    speed: float  # forward speed made good
+    blocked: float
+    guarded: float
+    battery: float
+    charging: float
+    nearest: float  # the largest range input: 0 with nothing in sight, 1 at the closest
+    near_left: float  # the range input that faces most to the left
+    near_right: float
+    inputs: np.ndarray  # every sensor input of the network, 0 to 1
+    zone: float  # the last of the world's zones that holds the robot, from 1; 0 for none
+    zone_reward: float  # summed over the zones that hold it
+    goal_distance: float  # meters to the goal's edge; 0 inside
+    tile: int  # the index in `memory` that belongs to the tile under the robot
+    tiles: float  # how many tiles the robot can reach
+
+
+Fitness = Callable[[Step, np.ndarray], float]
+
+
+def forward(step: Step) -> float:
+    return clamp(step.speed, 0.0, 1.0) * (1.0 - step.blocked)
+
+
+def straightness(step: Step) -> float:
+    return 1.0 - math.sqrt(0.5 * abs(step.left - step.right))
+
+
+def navigation(step: Step, memory: np.ndarray) -> float:
+    """Trujillo et al., equation 10."""
+    return forward(step) * straightness(step) * (1.0 - step.nearest)
+
+
+def homing(step: Step, memory: np.ndarray) -> float:
+    """Trujillo et al., equation 11, with nothing to earn in the recharge area."""
+    return forward(step) * (1.0 - step.nearest) * (1.0 - step.charging)
+
+
+def behavioral(step: Step, memory: np.ndarray) -> float:
+    """Wales et al.: speed and straightness, less a penalty for each collision."""
+    return forward(step) * straightness(step) - COLLISION_PENALTY * step.blocked
+
+
+def sensory(step: Step, memory: np.ndarray) -> float:
+    """Wales et al.: the same, times how well the robot keeps to the middle."""
+    centered = 1.0 - abs(step.near_left - step.near_right)
+    return centered * forward(step) * straightness(step) - COLLISION_PENALTY * step.blocked
+
+
+def coverage(step: Step, memory: np.ndarray) -> float:
+    """Wales et al.: the share of the reachable tiles that the robot's center visits."""
+    visited = memory[step.tile]
+    memory[step.tile] = 1.0
+    return (1.0 - visited) * step.steps / step.tiles
+
+
+def goal(step: Step, memory: np.ndarray) -> float:
+    """Half for the share of the way to the goal that is behind the robot, half for having reached it."""
+    first = step.t == 0.0
+    memory[0] = step.goal_distance if first else memory[0]
+    memory[1] = step.goal_distance if first else min(memory[1], step.goal_distance)
+    return 1.0 if memory[1] == 0.0 else 0.5 * (1.0 - memory[1] / memory[0])
+
+
+def zones(step: Step, memory: np.ndarray) -> float:
+    """Navigation, plus the reward of the zones that the robot is in."""
+    return navigation(step, memory) + step.zone_reward
+
+
+COLLISION_PENALTY = 0.5
+BUILTIN: dict[str, Fitness] = {
+    function.__name__: function
+    for function in (navigation, homing, behavioral, sensory, coverage, goal, zones)
+}
+
+
+def builtin_fitness(name: str) -> Fitness:
+    """Never loads code, so it is safe for a name out of a run folder or controller file."""
+    if is_reference(name):
+        raise InputError(
+            f"this was evolved with the fitness {name}, and code is loaded only when you name it; "
+            "pass --fitness with that function or with a built-in one"
+        )
+    if name.strip().lower() not in BUILTIN:
+        raise InputError(unknown("fitness", name, BUILTIN))
+    return BUILTIN[name.strip().lower()]
+
+
+def load_fitness(name: str) -> Fitness:
+    """A built-in fitness, or `file.py:function`. Only for a name from the user's own experiment or command."""
+    return load_function(name) if is_reference(name) else builtin_fitness(name)

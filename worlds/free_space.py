@@ -1,0 +1,187 @@
+"""Where a robot fits and can get to: checking starts, choosing them, and counting reachable tiles."""
+
+import math
+from functools import cached_property
+
+import numpy as np
+
+from protocol.errors import InputError
+from worlds.robot import Robot
+from worlds.simulator.compiling import kernel
+from worlds.simulator.geometry import cells_around, distance_to_capsule
+from worlds.world import World
+
+MAX_PIXELS = 8_000_000
+CHOSEN_STARTS = 5
+TOUCH = 1e-6  # a start may touch an obstacle
+
+
+class FreeSpace:
+    def __init__(self, world: World, robot: Robot) -> None:
+        self.world, self.robot = world, robot
+        self._capsules = world.capsules()
+
+    def clearance(self, points: np.ndarray) -> np.ndarray:
+        """The gap between the body and the nearest obstacle at rows of x, y; negative where it does not fit."""
+        points = np.array(np.asarray(points)[..., :2], float, order="C").reshape(-1, 2)
+        distances = np.full(len(points), np.inf)
+        _lower_distances(points, self._capsules, distances)
+        return np.where(self._in_solid(points), -distances, distances) - self.robot.radius
+
+    def check(self, start: tuple[float, ...] | np.ndarray, origin: str = "start") -> None:
+        x, y = start[0], start[1]
+        width, height = self.world.size
+        if not (0 <= x <= width and 0 <= y <= height):
+            raise InputError(f"{origin}: ({x:g}, {y:g}) lies outside the world of {width:g} by {height:g} m")
+        if (gap := self.clearance(np.array([x, y]))[0]) < -TOUCH:
+            raise InputError(
+                f"{origin}: at ({x:g}, {y:g}) robot {self.robot.name} is inside a wall or obstacle of world "
+                f"{self.world.name}; move it by {-gap:.3f} m or more"
+            )
+
+    def starts(self) -> np.ndarray:
+        """Rows of x, y and radians: the world's own, checked, or else well spread ones."""
+        if not self.world.starts:
+            return self._spread_starts()
+        starts = np.array(self.world.starts)
+        for index in np.flatnonzero(self.clearance(starts) < -TOUCH):
+            self.check(starts[index], f"world {self.world.name}: starts[{index}]")
+        return starts * [1, 1, math.pi / 180]
+
+    def random_starts(self, count: int, rng: np.random.Generator) -> np.ndarray:
+        """Poses anywhere that the robot can get to, clear of obstacles where there is room."""
+        points = self._points(self._roomy[rng.integers(len(self._roomy), size=count)])
+        return np.column_stack([points, (2 * rng.random(count) - 1) * math.pi])
+
+    def reachable_tiles(self, tile: float) -> int:
+        tiles = (self._points(np.flatnonzero(self._reachable)) / tile).astype(np.int64)
+        return len(np.unique(tiles[:, 0] << 32 | tiles[:, 1]))
+
+    def _spread_starts(self) -> np.ndarray:
+        """Each is the farthest of many random poses from those before it, and from the goal."""
+        poses = self.random_starts(200, np.random.default_rng(0))
+        taken = [self.world.goal.center] if self.world.goal else [poses[0, :2]]
+        chosen = []
+        for _ in range(CHOSEN_STARTS):
+            apart = np.square(poses[:, None, :2] - np.array(taken)).sum(axis=2).min(axis=1)
+            chosen.append(poses[apart.argmax()])
+            taken.append(chosen[-1][:2])
+        return np.array(chosen)
+
+    def _in_solid(self, points: np.ndarray) -> np.ndarray:
+        solid = ((points < 0) | (points > self.world.size)).any(axis=1)
+        for corners in self.world.polygons:
+            _mark_inside(points, np.array(corners), solid)
+        return solid
+
+    @cached_property
+    def _pitch(self) -> float:
+        """Under the body's diameter, so that no wall lies between two neighboring free pixels."""
+        width, height = self.world.size
+        pitch = max(self.robot.radius / 8, min(math.sqrt(width * height) / 200, self.robot.radius))
+        pitch = max(pitch, math.sqrt(width * height / MAX_PIXELS))
+        if pitch >= self.robot.diameter:
+            raise InputError(
+                f"world {self.world.name} is too large for so small a robot; check `size` (meters)"
+            )
+        return pitch
+
+    @cached_property
+    def _gaps(self) -> np.ndarray:
+        """The clearance at each pixel, up to a radius. The inside of a polygon is free but walled in."""
+        width, height = self.world.size
+        shape = max(1, int(height / self._pitch)), max(1, int(width / self._pitch))
+        distances = np.full(shape, self.robot.diameter, np.float32)
+        _lower_pixels(distances, self._pitch, self._capsules, self.robot.diameter)
+        return distances - np.float32(self.robot.radius)
+
+    @cached_property
+    def _reachable(self) -> np.ndarray:
+        """Pixels connected to the world's starts or, with none, the largest free region."""
+        regions, stack = (
+            np.where(self._gaps > 0, np.int32(-1), np.int32(0)),
+            np.empty(self._gaps.size, np.int32),
+        )
+        firsts = np.zeros(self._gaps.size + 1, np.int32)
+        count = _number_regions(regions, stack, firsts)
+        sizes = np.bincount(regions.ravel(), minlength=count + 1)
+        sizes[self._in_solid(self._points(firsts[: count + 1]))] = sizes[0] = 0
+        if not sizes.any():
+            raise InputError(
+                f"robot {self.robot.name} fits nowhere in world {self.world.name}; check their sizes"
+            )
+        chosen = np.zeros(count + 1, bool)
+        for x, y, _ in self.world.starts:
+            row, column = max(0, int(y / self._pitch) - 1), max(0, int(x / self._pitch) - 1)
+            chosen[regions[row : row + 3, column : column + 3]] = True
+        chosen &= sizes > 0
+        chosen[sizes.argmax()] |= not chosen.any()
+        return chosen[regions]
+
+    @cached_property
+    def _roomy(self) -> np.ndarray:
+        gaps = np.where(self._reachable, self._gaps, -1).ravel()
+        return np.flatnonzero(gaps >= 0.75 * gaps.max())
+
+    def _points(self, pixels: np.ndarray) -> np.ndarray:
+        rows, columns = np.divmod(pixels, self._gaps.shape[1])
+        return (np.column_stack([columns, rows]) + 0.5) * self._pitch
+
+
+@kernel
+def _lower_distances(points: np.ndarray, capsules: np.ndarray, distances: np.ndarray) -> None:
+    for index in range(len(capsules)):
+        for point in range(len(points)):
+            distances[point] = min(
+                distances[point], distance_to_capsule(points[point, 0], points[point, 1], capsules, index)
+            )
+
+
+@kernel
+def _lower_pixels(distances: np.ndarray, pitch: float, capsules: np.ndarray, limit: float) -> None:
+    for index in range(len(capsules)):
+        first_row, end_row = cells_around(capsules, index, 1, limit, pitch, distances.shape[0])
+        first_column, end_column = cells_around(capsules, index, 0, limit, pitch, distances.shape[1])
+        for row in range(first_row, end_row):
+            for column in range(first_column, end_column):
+                distance = distance_to_capsule((column + 0.5) * pitch, (row + 0.5) * pitch, capsules, index)
+                distances[row, column] = min(distances[row, column], distance)
+
+
+@kernel
+def _mark_inside(points: np.ndarray, corners: np.ndarray, inside: np.ndarray) -> None:
+    for point in range(len(points)):
+        x, y, crossings = points[point, 0], points[point, 1], 0
+        for corner in range(len(corners)):
+            x1, y1, x2, y2 = (
+                corners[corner - 1, 0],
+                corners[corner - 1, 1],
+                corners[corner, 0],
+                corners[corner, 1],
+            )
+            crossings += (y1 > y) != (y2 > y) and x < x1 + (y - y1) * (x2 - x1) / (y2 - y1)
+        inside[point] |= crossings % 2 == 1
+
+
+@kernel
+def _number_regions(regions: np.ndarray, stack: np.ndarray, firsts: np.ndarray) -> int:
+    """Flood-fills the pixels marked -1 with numbers from 1. SciPy's labelling would add 0.2 s to every start."""
+    rows, columns, count = regions.shape[0], regions.shape[1], 0
+    for first in range(rows * columns):
+        if regions[first // columns, first % columns] < 0:
+            count += 1
+            regions[first // columns, first % columns] = count
+            firsts[count], stack[0], depth = first, first, 1
+            while depth:
+                depth -= 1
+                row, column = stack[depth] // columns, stack[depth] % columns
+                for y, x in (
+                    (row - 1, column),
+                    (row + 1, column),
+                    (row + 0, column - 1),
+                    (row + 0, column + 1),
+                ):
+                    if 0 <= y < rows and 0 <= x < columns and regions[y, x] < 0:
+                        regions[y, x], stack[depth] = count, y * columns + x
+                        depth += 1
+    return count

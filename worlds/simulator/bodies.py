@@ -1,0 +1,78 @@
+"""Simulated robots without controllers, stepped from Python: the hardware of a twin, or a model to fit."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from worlds.robot import Robot, Sensor
+from worlds.simulator.block import LANES, Block, new_block
+from worlds.simulator.compiling import kernel
+from worlds.simulator.configure import describe_bodies, grid_for
+from worlds.simulator.motion import finish_move, place_bodies, plan_move
+from worlds.simulator.nearby import refresh_nearby
+from worlds.simulator.noise import first_states
+from worlds.simulator.sensing import sense
+from worlds.world import World
+
+
+class Bodies:
+    """Up to 64 robots that do not see each other. Call `place` first, then `sense` and `move` in turn."""
+
+    def __init__(
+        self, world: World, robot: Robot, sensors: Sequence[Sensor] | None = None, count: int = 1
+    ) -> None:
+        if not 1 <= count <= LANES:
+            raise ValueError(f"a block holds 1 to {LANES} robots")
+        self.sensors = list(robot.all_sensors if sensors is None else sensors)
+        self.count = count
+        self.grid = grid_for(world, robot, self.sensors)
+        self.block, _ = new_block()
+        describe_bodies(self.block, world, robot, self.sensors, self.grid)
+        self.odometers = np.zeros((2, count))  # meters that the left and right wheels have turned
+        self._stride = robot.top_speed * robot.period
+
+    def place(self, poses: np.ndarray | Sequence, seeds: np.ndarray | Sequence[int] | int = 0) -> None:
+        """Puts the robots down at rest, at rows of x, y and radians."""
+        x, y, theta = np.resize(np.asarray(poses, float), (LANES, 3)).T
+        block = self.block
+        block["x"], block["y"], block["cos"], block["sin"] = x, y, np.cos(theta), np.sin(theta)
+        block["noise"] = first_states(np.resize(seeds, LANES))
+        _place(block)
+        _refresh(block, self.grid)
+
+    def sense(self) -> np.ndarray:
+        """Raw readings, (sensors, robots)."""
+        _sense(self.block)
+        return self.block["readings"][: len(self.sensors), : self.count].copy()
+
+    def move(self, left: np.ndarray | float, right: np.ndarray | float) -> None:
+        """One control period at these shares of the top speed."""
+        _move(self.block, np.full(self.count, left, float), np.full(self.count, right, float), self.odometers)
+        if self.block["step"] % self.grid.refresh_steps == 0:
+            _refresh(self.block, self.grid)
+
+    @property
+    def poses(self) -> np.ndarray:
+        x, y, cos, sin = (self.block[name][: self.count].astype(float) for name in ("x", "y", "cos", "sin"))
+        return np.column_stack([x, y, np.arctan2(sin, cos)])
+
+    @property
+    def blocked(self) -> np.ndarray:
+        return self.block["blocked"][: self.count] > 0
+
+
+@kernel
+def _move(block: Block, left: np.ndarray, right: np.ndarray, odometers: np.ndarray) -> None:
+    for lane in range(len(left)):
+        block.left[lane], block.right[lane] = (
+            min(max(left[lane], -1.0), 1.0),
+            min(max(right[lane], -1.0), 1.0),
+        )
+    plan_move(block)
+    finish_move(block)
+    for lane in range(len(left)):
+        odometers[0, lane] += block.turned_left[lane] * block.stride
+        odometers[1, lane] += block.turned_right[lane] * block.stride
+
+
+_place, _refresh, _sense = kernel(place_bodies), kernel(refresh_nearby), kernel(sense)

@@ -1,0 +1,94 @@
+"""The vector form of protocol.pilot: from raw readings to wheel commands, by the same rules."""
+
+from protocol.rules import decode, guard, hold_after_stall, in_charger, recharge, scale
+from worlds.simulator.block import LANES, Block
+from worlds.simulator.network import update_network
+from worlds.simulator.sensing import RANGE, STALL
+
+
+def start_control(block: Block) -> None:
+    for lane in range(LANES):
+        block.charge[lane], block.recharges[lane] = block.capacity, block.recharge_limit
+        block.battery[lane] = 1.0
+        block.charging[lane] = block.hold[lane] = block.forward[lane] = block.behavior[lane] = 0.0
+
+
+def control(block: Block) -> None:
+    scale_inputs(block)
+    if block.capacity > 0.0:
+        _use_battery(block)
+    update_network(block)
+    count, first, values = block.outputs, block.first_output, block.values
+    third, last = min(first + 2, first + count - 1), first + count - 1
+    for lane in range(LANES):
+        block.left[lane], block.right[lane] = decode(
+            count, values[first, lane], values[first + 1, lane], values[third, lane], values[last, lane]
+        )
+    if block.hold_steps > 0.0:
+        _guard(block)
+
+
+def scale_inputs(block: Block) -> None:
+    for lane in range(LANES):
+        block.nearest[lane] = 0.0
+    for sensor in range(block.inputs):
+        zero, one = block.zero[sensor], block.one[sensor]
+        is_range = 1.0 if block.kind[sensor] == RANGE else 0.0
+        for lane in range(LANES):
+            value = scale(block.readings[sensor, lane], zero, one)
+            block.values[1 + sensor, lane] = value
+            block.nearest[lane] = max(block.nearest[lane], value * is_range)
+
+
+def _use_battery(block: Block) -> None:
+    for lane in range(LANES):
+        block.signal[lane] = 0.0
+    for sensor in range(block.sensors):
+        if block.charges[sensor]:
+            zero, one = block.zero[sensor], block.one[sensor]
+            for lane in range(LANES):
+                block.signal[lane] = max(block.signal[lane], scale(block.readings[sensor, lane], zero, one))
+    capacity, threshold, clamped, node = (
+        block.capacity,
+        block.charge_threshold,
+        block.battery_input,
+        1 + block.inputs,
+    )
+    for lane in range(LANES):
+        inside = in_charger(block.charging[lane], block.signal[lane], threshold)
+        charge, block.recharges[lane] = recharge(
+            block.charge[lane], block.recharges[lane], inside - block.charging[lane], capacity
+        )
+        block.charging[lane], block.battery[lane], block.charge[lane] = (
+            inside,
+            charge / capacity,
+            charge - 1.0,
+        )
+        block.values[node, lane] = clamped if clamped >= 0.0 else charge / capacity
+
+
+def _guard(block: Block) -> None:
+    for lane in range(LANES):
+        block.ahead[lane] = block.behind[lane] = 1.0
+        block.signal[lane] = 0.0
+    for sensor in range(block.sensors):
+        stop, free = block.guard_stop[sensor], block.guard_free[sensor]
+        if block.guard_side[sensor] != 0:
+            room = block.ahead if block.guard_side[sensor] > 0 else block.behind
+            for lane in range(LANES):
+                room[lane] = min(room[lane], scale(block.readings[sensor, lane], stop, free))
+        elif block.kind[sensor] == STALL:
+            for lane in range(LANES):
+                block.signal[lane] = max(block.signal[lane], block.readings[sensor, lane])
+    steps = block.hold_steps
+    for lane in range(LANES):
+        hold = hold_after_stall(block.hold[lane], block.signal[lane], block.forward[lane], steps)
+        left, right, block.guarded[lane] = guard(
+            block.left[lane], block.right[lane], block.ahead[lane], block.behind[lane], hold
+        )
+        block.left[lane], block.right[lane], block.hold[lane], block.forward[lane] = (
+            left,
+            right,
+            hold,
+            left + right,
+        )

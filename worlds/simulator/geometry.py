@@ -1,0 +1,70 @@
+"""The one geometry behind sensing, collision and free space, as branch-free scalar functions."""
+
+import math
+
+import numpy as np
+
+from protocol.rules import clamp
+
+GRAZE = -1e-4  # a sensor on the rim that rounding puts just inside a wall still sees it
+
+
+def into_frame(x: float, y: float, cos: float, sin: float) -> tuple[float, float]:
+    """A vector as a robot with this heading sees it."""
+    return x * cos + y * sin, y * cos - x * sin
+
+
+def to_wall(x: float, y: float, x1: float, y1: float, x2: float, y2: float) -> tuple[float, float]:
+    """The vector from a point to the nearest point of a wall."""
+    along_x, along_y, from_x, from_y = x2 - x1, y2 - y1, x - x1, y - y1
+    length_squared = along_x * along_x + along_y * along_y + 1e-30
+    share = clamp((from_x * along_x + from_y * along_y) / length_squared, 0.0, 1.0)
+    return share * along_x - from_x, share * along_y - from_y
+
+
+def squared(x: float, y: float) -> float:
+    return x * x + y * y
+
+
+def ray_to_wall(ray: tuple, x1: float, y1: float, x2: float, y2: float, nearest: float) -> float:
+    """The distance along `ray` (x, y, cos, sin) to a wall, if that is below `nearest`."""
+    x, y, cos, sin = ray
+    x1, y1, x2, y2 = x1 - x, y1 - y, x2 - x, y2 - y
+    # Which side of the ray each end lies on: walls that share a corner agree on it, so no ray slips through.
+    first, second = cos * y1 - sin * x1, cos * y2 - sin * x2
+    distance = (x1 * y2 - y1 * x2) / (second - first)
+    return distance if (first * second <= 0.0) & (distance >= GRAZE) & (distance < nearest) else nearest
+
+
+def ray_to_disc(ray: tuple, center_x: float, center_y: float, radius: float, nearest: float) -> float:
+    x, y, cos, sin = ray
+    ahead, aside = into_frame(center_x - x, center_y - y, cos, sin)
+    half_chord_squared = radius * radius - aside * aside
+    distance = ahead - math.sqrt(abs(half_chord_squared))
+    return distance if (half_chord_squared >= 0.0) & (ahead > 0.0) & (distance < nearest) else nearest
+
+
+def rotated(cos: float, sin: float, angle: float) -> tuple[float, float]:
+    """A heading turned by an angle of 0.25 or less, and pulled back to unit length."""
+    square = angle * angle
+    turn_cos = 1.0 - square * (0.5 - square * (1.0 / 24.0))
+    turn_sin = angle * (1.0 - square * (1.0 / 6.0 - square * (1.0 / 120.0)))
+    cos, sin = cos * turn_cos - sin * turn_sin, sin * turn_cos + cos * turn_sin
+    correction = 1.5 - 0.5 * squared(cos, sin)
+    return cos * correction, sin * correction
+
+
+def distance_to_capsule(x: float, y: float, capsules: np.ndarray, index: int) -> float:
+    """From a point to one of World.capsules(); negative inside."""
+    to_x, to_y = to_wall(x, y, capsules[index, 0], capsules[index, 1], capsules[index, 2], capsules[index, 3])
+    return math.sqrt(squared(to_x, to_y)) - capsules[index, 4]
+
+
+def cells_around(
+    capsules: np.ndarray, index: int, axis: int, reach: float, cell: float, cells: int
+) -> tuple[int, int]:
+    """The range of cells along one axis that come within `reach` of a capsule."""
+    one, other, reach = capsules[index, axis], capsules[index, axis + 2], reach + capsules[index, 4]
+    return max(0, int((min(one, other) - reach) / cell)), min(
+        cells, int((max(one, other) + reach) / cell) + 1
+    )

@@ -1,0 +1,108 @@
+"""From wheel commands to the next pose. A blocked robot stays where it is, but still turns."""
+
+import numpy as np
+
+from protocol.rules import clamp, quantize
+from worlds.simulator.block import LANES, QUEUE, Block
+from worlds.simulator.geometry import rotated, squared, to_wall
+from worlds.simulator.noise import jitter
+
+
+def plan_move(block: Block) -> None:
+    """Works out the next pose, `speed` and `blocked`, and leaves the present pose for fitness to see."""
+    now = block.step % QUEUE
+    for lane in range(LANES):
+        block.queue[0, now, lane], block.queue[1, now, lane] = block.left[lane], block.right[lane]
+    _run_motor(block, 0)
+    _run_motor(block, 1)
+    stride, noise, share = block.stride, block.wheel_noise, 1.0 / block.substeps
+    for lane in range(LANES):
+        block.turned_left[lane] = block.wheels[0, lane] * jitter(block, lane, noise)
+        block.turned_right[lane] = block.wheels[1, lane] * jitter(block, lane, noise)
+        left = block.turned_left[lane] * block.wheel_gain[0, lane]
+        right = block.turned_right[lane] * block.wheel_gain[1, lane]
+        block.advance[lane] = 0.5 * (left + right) * np.float32(share)
+        block.swing[lane] = 0.5 * (right - left) * block.inverse_track[lane] * (stride * np.float32(share))
+        block.next_x[lane], block.next_y[lane] = block.x[lane], block.y[lane]
+        block.next_cos[lane], block.next_sin[lane] = block.cos[lane], block.sin[lane]
+        block.speed[lane] = block.blocked[lane] = 0.0
+    for _ in range(block.substeps):  # each too short to pass through a wall or a narrow gap
+        _substep(block)
+
+
+def finish_move(block: Block) -> None:
+    for lane in range(LANES):
+        block.x[lane], block.y[lane] = block.next_x[lane], block.next_y[lane]
+        block.cos[lane], block.sin[lane] = block.next_cos[lane], block.next_sin[lane]
+    block.step += 1
+
+
+def _run_motor(block: Block, side: int) -> None:
+    wanted, then = block.scratch, (block.step + QUEUE - block.delay) % QUEUE
+    unit, dead_band, rate, limit = block.speed_unit, block.dead_band, block.response_rate, block.acceleration
+    for lane in range(LANES):
+        wanted[0, lane] = block.queue[side, then, lane]
+    if unit > 0.0:
+        for lane in range(LANES):
+            wanted[0, lane], block.carry[side, lane] = quantize(
+                wanted[0, lane], block.carry[side, lane], unit
+            )
+    for lane in range(LANES):
+        target = wanted[0, lane] if abs(wanted[0, lane]) >= dead_band else 0.0
+        speed = block.wheels[side, lane]
+        block.wheels[side, lane] = clamp(rate * target + (1.0 - rate) * speed, speed - limit, speed + limit)
+
+
+def _substep(block: Block) -> None:
+    """Half the turn, the advance, and the other half."""
+    stride, radius, walls, discs = block.stride, block.radius, block.walls, block.discs
+    for lane in range(LANES):
+        cos, sin = rotated(block.next_cos[lane], block.next_sin[lane], block.swing[lane])
+        block.try_x[lane] = block.next_x[lane] + cos * (block.advance[lane] * stride)
+        block.try_y[lane] = block.next_y[lane] + sin * (block.advance[lane] * stride)
+        block.next_cos[lane], block.next_sin[lane] = rotated(cos, sin, block.swing[lane])
+        block.touching[lane] = 0.0
+    for slot in range(block.walls_touched):
+        for lane in range(LANES):
+            x1, y1, x2, y2 = (
+                walls[slot, 0, lane],
+                walls[slot, 1, lane],
+                walls[slot, 2, lane],
+                walls[slot, 3, lane],
+            )
+            to_x, to_y = to_wall(block.try_x[lane], block.try_y[lane], x1, y1, x2, y2)
+            block.touching[lane] = max(block.touching[lane], radius * radius - squared(to_x, to_y))
+    for slot in range(block.discs_touched):
+        for lane in range(LANES):
+            apart = squared(
+                discs[slot, 0, lane] - block.try_x[lane], discs[slot, 1, lane] - block.try_y[lane]
+            )
+            reach = radius + discs[slot, 2, lane]
+            block.touching[lane] = max(block.touching[lane], reach * reach - apart)
+    for lane in range(LANES):
+        free = block.touching[lane] <= 0.0
+        stay_x, stay_y, go_x, go_y = (
+            block.next_x[lane],
+            block.next_y[lane],
+            block.try_x[lane],
+            block.try_y[lane],
+        )
+        block.next_x[lane], block.next_y[lane] = (go_x if free else stay_x), (go_y if free else stay_y)
+        block.speed[lane] += block.advance[lane] * (1.0 if free else 0.0)
+        block.blocked[lane] = max(block.blocked[lane], 0.0 if free else 1.0)
+
+
+def place_bodies(block: Block) -> None:
+    """Starts each lane's robot at rest at its pose, drawn from the robot's uncertainty."""
+    block.step = 0
+    for lane in range(LANES):
+        block.cell[lane] = -1
+        block.blocked[lane] = 0.0
+        block.inverse_track[lane] = 1.0 / (block.track * jitter(block, lane, block.track_spread))
+        for side in range(2):
+            block.wheel_gain[side, lane] = block.gains[side] * jitter(block, lane, block.wheel_spread)
+            block.wheels[side, lane] = block.carry[side, lane] = 0.0
+            for waiting in range(QUEUE):
+                block.queue[side, waiting, lane] = 0.0
+        for sensor in range(block.sensors):
+            block.sensor_gain[sensor, lane] = jitter(block, lane, block.sensor_spread)

@@ -1,0 +1,97 @@
+"""The vector form of protocol.network. Lanes with different topologies share the union of their links.
+
+Each node sums its links in the order of their sources, and a link that a lane lacks adds exactly zero,
+so a result never depends on who shares the block.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from protocol.rules import activation
+from worlds.networks import Networks
+from worlds.simulator.block import LANES, Block
+
+
+class Links(NamedTuple):
+    """Networks in the form that compiled code takes."""
+
+    hidden: np.ndarray
+    offsets: np.ndarray
+    sources: np.ndarray
+    targets: np.ndarray
+    weights: np.ndarray
+
+    @staticmethod
+    def of(networks: Networks) -> "Links":
+        return Links(
+            np.array(networks.hidden, np.int64),
+            np.array(networks.offsets, np.int64),
+            np.array(networks.sources, np.uint8),
+            np.array(networks.targets, np.uint8),
+            np.array(networks.weights, np.float32),
+        )
+
+
+def lay_out_links(block: Block, links: Links, members: np.ndarray) -> None:
+    """Numbers the union of the links of the networks in `members`, those into hidden nodes first."""
+    first_hidden, hidden = block.first_output + block.outputs, 0
+    for member in members:
+        hidden = max(hidden, links.hidden[member])
+    block.nodes = first_hidden + hidden
+    for source in range(block.nodes):
+        for target in range(block.nodes):
+            block.link_of[source, target] = -1
+    for member in members:
+        for link in range(links.offsets[member], links.offsets[member + 1]):
+            block.link_of[links.sources[link], links.targets[link]] = 0
+    block.links = 0
+    _number_links(block, first_hidden, np.int64(block.nodes))
+    block.hidden_links = block.links
+    _number_links(block, np.int64(block.first_output), first_hidden)
+
+
+def _number_links(block: Block, first_target: int, end_target: int) -> None:
+    # Source by source, so that neighboring links add to different nodes and need not wait for each other.
+    for source in range(block.nodes):
+        for target in range(first_target, end_target):
+            if block.link_of[source, target] >= 0:
+                block.link_of[source, target] = block.links
+                block.link_source[block.links], block.link_target[block.links] = source, target
+                block.links += 1
+
+
+def load_network(block: Block, lane: int, links: Links, member: int) -> None:
+    """Gives a lane one of the networks that were laid out, with its state cleared."""
+    for link in range(block.links):
+        block.weights[link, lane] = 0.0
+    for link in range(links.offsets[member], links.offsets[member + 1]):
+        block.weights[block.link_of[links.sources[link], links.targets[link]], lane] = links.weights[link]
+    block.values[0, lane] = 1.0
+    for node in range(block.first_output, block.nodes):
+        block.values[node, lane] = 0.0
+
+
+def update_network(block: Block) -> None:
+    first_hidden = block.first_output + block.outputs
+    _update(
+        block, np.uint32(0), np.uint32(block.hidden_links), np.uint32(first_hidden), np.uint32(block.nodes)
+    )
+    _update(
+        block,
+        np.uint32(block.hidden_links),
+        np.uint32(block.links),
+        np.uint32(block.first_output),
+        np.uint32(first_hidden),
+    )
+
+
+def _update(block: Block, first_link: int, end_link: int, first_node: int, end_node: int) -> None:
+    for link in range(first_link, end_link):
+        source, target = block.link_source[link], block.link_target[link]
+        for lane in range(LANES):
+            block.totals[target, lane] += block.weights[link, lane] * block.values[source, lane]
+    for node in range(first_node, end_node):
+        for lane in range(LANES):
+            block.values[node, lane] = activation(block.totals[node, lane])
+            block.totals[node, lane] = 0.0

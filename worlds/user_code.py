@@ -1,0 +1,40 @@
+"""Loading a user's function. Call this only for a name that the user's own experiment or command gave."""
+
+import inspect
+import runpy
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+
+from protocol.errors import InputError
+from worlds.descriptions import unknown
+
+
+def is_reference(name: str) -> bool:
+    return ".py" in name
+
+
+def load_function(reference: str) -> Callable:
+    """The function that `file.py:function` names."""
+    file, _, name = reference.rpartition(":")
+    if not file.endswith(".py"):
+        raise InputError(f"{reference}: name a function as FILE.py:FUNCTION")
+    if not Path(file).is_file():
+        raise InputError(f"{file}: no such file")
+    try:
+        names = runpy.run_path(file)
+    except Exception as error:
+        raise InputError(describe_failure(error, file)) from None
+    functions = {key: value for key, value in names.items() if inspect.isfunction(value)}
+    if name not in functions:
+        raise InputError(f"{file}: {unknown('function', name, functions)}")
+    return functions[name]
+
+
+def describe_failure(error: Exception, file: str) -> str:
+    """One line that says what went wrong, and where in the user's `file`."""
+    if isinstance(error, SyntaxError):
+        return f"{file}, line {error.lineno}: {error.msg}"
+    lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
+    place = f"{file}, line {lines[-1]}" if lines else file
+    return f"{place}: {type(error).__name__}: {error}"
