@@ -1,0 +1,62 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from host.cli.common import EVOLVE, Result, ThreadsOption
+
+if TYPE_CHECKING:
+    from host.evolution.run import Champion, Run
+
+PANEL = EVOLVE
+LISTED = 30
+
+
+def evolve(
+    experiment: Annotated[str, typer.Argument(help="A built-in experiment, such as circle, or a TOML file.")],
+    out: Annotated[Path, typer.Option("--out", help="The run folder to make.")],
+    seed: Annotated[
+        int | None, typer.Option("--seed", min=0, max=2**63 - 1, help="The same seed gives the same run.")
+    ] = None,
+    settings: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--set", metavar="KEY=VALUE", help="Change a key: population=200, method=ga, task.steps=1000."
+        ),
+    ] = None,
+    threads: ThreadsOption = None,
+    resume: Annotated[bool, typer.Option("--resume", help="Carry on with the run in --out.")] = False,
+) -> Result:
+    """Evolve controllers for an experiment."""
+    from host.evolution.evolve import evolve as evolve_into
+    from host.evolution.experiment import Experiment, parse_settings
+    from host.progress import progress
+
+    chosen = Experiment.load(experiment).changed(parse_settings(settings or []), origin="--set")
+    with progress("generation", chosen.generations) as report:
+        run = evolve_into(chosen, out, seed=seed, threads=threads, resume=resume, report=report)
+    return Result(_fields(run), _text(run))
+
+
+def _fields(run: "Run") -> dict[str, Any]:
+    return {
+        "run": run.folder,
+        "robot_steps": run.robot_steps,
+        "evaluations": run.evaluations,
+        "best_fitness": run.best.fitness,
+        "best": run.best.path,
+        "champions": [_entry(champion) for champion in run.champions],
+    }
+
+
+def _entry(champion: "Champion") -> dict[str, Any]:
+    return {"controller": champion.path, "fitness": champion.fitness, "name": champion.name}
+
+
+def _text(run: "Run") -> str:
+    shown = run.champions or [run.best]
+    lines = [f"{run.evaluations:,} evaluations, {len(run.champions)} champions. Fitness on fresh trials:"]
+    lines += [f"  {champion.fitness:.3f}  {champion.path}" for champion in shown[:LISTED]]
+    if len(shown) > LISTED:
+        lines.append(f"  and {len(shown) - LISTED} more")
+    return "\n".join(lines)

@@ -1,0 +1,113 @@
+"""Evolving an experiment into a run folder."""
+
+import logging
+import time
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from host.evolution import run_writer, storage
+from host.evolution.experiment import Experiment
+from host.evolution.folder import claim
+from host.evolution.loop import Evolution
+from host.evolution.own_distance import OwnDistance
+from host.evolution.run import CHECKPOINT, EXPERIMENT, HEADER, Run
+from host.evolution.scoring import Scorer, SimulatedScorer
+from host.progress import Report, silent
+from worlds.descriptions import Source
+from worlds.fitness import load_fitness
+
+SECONDS_BETWEEN_CHECKPOINTS = 5.0
+
+
+def evolve(
+    experiment: Source | Experiment,
+    out: Path | str,
+    *,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    resume: bool = False,
+    fitness: Callable[..., Any] | None = None,
+    distance: OwnDistance | None = None,
+    scorer: Scorer | None = None,
+    report: Report = silent,
+) -> Run:
+    """Evolve a built-in experiment, a file or a table, with `settings` such as `{"task.steps": 1000}`.
+
+    `fitness` and `distance` replace the task's fitness and the method by Python functions. The simulator
+    does the scoring unless a `scorer` is given.
+    """
+    folder = Path(out)
+    experiment = _with_settings(Experiment.load(experiment), settings or {}, seed, fitness, distance)
+    experiment.setup.wiring()
+    simulated = SimulatedScorer(experiment.setup, fitness or load_fitness(experiment.task.fitness), threads)
+    scorer = scorer or simulated
+    evolution = None if resume and (folder / CHECKPOINT).exists() else _begun(experiment, distance)
+    with claim(folder, HEADER, "run", resume):
+        if (folder / EXPERIMENT).exists():
+            run_writer.check_resumable(folder, experiment, scorer.name)
+        evolution = evolution or Evolution(experiment, distance, storage.load(folder / CHECKPOINT))
+        try:
+            run_writer.begin(folder, experiment, scorer.name)
+            _run_generations(evolution, scorer, folder, report)
+            run_writer.save_result(folder, experiment, evolution.finalists(scorer), evolution.statistics[-1])
+        except KeyboardInterrupt as stop:
+            stop.add_note("Run the same command with --resume to carry on.")
+            raise
+    return _with_warnings(Run(folder), experiment)
+
+
+def _with_settings(
+    experiment: Experiment,
+    settings: Mapping[str, Any],
+    seed: int | None,
+    fitness: Callable[..., Any] | None,
+    distance: OwnDistance | None,
+) -> Experiment:
+    changes = dict(settings) | ({} if seed is None else {"seed": seed})
+    for key, function in (("task.fitness", fitness), ("method", distance)):
+        if function:  # so that the run and its controllers say what they were evolved by
+            changes[key] = f"{function.__module__}.py:{getattr(function, '__name__', 'function')}"
+    return experiment.changed(changes) if changes else experiment
+
+
+def _begun(experiment: Experiment, distance: OwnDistance | None) -> Evolution:
+    evolution = Evolution(experiment, distance)
+    evolution.ask()  # a bad start pose shows here, before the folder is made
+    return evolution
+
+
+def _run_generations(evolution: Evolution, scorer: Scorer, folder: Path, report: Report) -> None:
+    """An interrupt may land halfway through a generation, so what is saved is the last whole one's state."""
+    whole = (evolution.search.state(), evolution.generation) if evolution.generation else None
+    saved_at = time.monotonic()
+    try:
+        while not evolution.done:
+            evolution.tell(scorer.score(evolution.ask()))
+            whole = evolution.search.state(), evolution.generation
+            if time.monotonic() - saved_at >= SECONDS_BETWEEN_CHECKPOINTS:
+                run_writer.save_checkpoint(folder, whole[0], evolution.statistics)
+                saved_at = time.monotonic()
+            report(evolution.generation, _status(evolution.statistics[-1]))
+    finally:
+        if whole:
+            run_writer.save_checkpoint(folder, whole[0], evolution.statistics[: whole[1]])
+
+
+def _status(row: Mapping[str, Any]) -> str:
+    if row["best_fitness"] is None:
+        return "no finite fitness"
+    return f"best {row['best_fitness']:.3f}  mean {row['mean_fitness']:.3f}  species {row['species']}"
+
+
+def _with_warnings(run: Run, experiment: Experiment) -> Run:
+    notices, statistics = logging.getLogger("ethobot"), run.statistics
+    if (statistics["best_fitness"] == statistics["mean_fitness"]).all():
+        notices.warning("All controllers earned the same fitness. Can the robot earn any from its starts?")
+    elif not run.champions:
+        notices.warning(
+            f"No champion: the best fitness is {run.best.fitness:.3f}, and a champion needs more than "
+            f"{experiment.task.threshold}. Evolve for more generations, or lower task.threshold."
+        )
+    return run

@@ -1,0 +1,157 @@
+"""An experiment: a world, a robot, a task and a search method."""
+
+import tomllib
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any, Self
+
+from pydantic import Field, field_validator, model_validator
+
+from host.evolution.genomes import Layout
+from host.evolution.methods import DEFAULT_METHOD, METHODS
+from host.evolution.settings import Breeding
+from protocol.errors import InputError
+from protocol.program import MAX_LINKS, MAX_NODES
+from worlds.descriptions import MAX_BASES, Description, Source, merge, one_of, plain_keys, read_toml, unknown
+from worlds.robot import Robot
+from worlds.setup import Setup
+from worlds.task import Task
+from worlds.user_code import is_reference
+from worlds.world import World
+
+PARTS: dict[str, type[Description]] = {"world": World, "robot": Robot, "task": Task}
+DEFAULT_PARTS = {"robot": "khepera", "task": "navigation"}
+MAX_POPULATION = 100_000
+
+
+class Experiment(Description):
+    kind = "experiment"
+    builtin_folder = Path(__file__).parent / "experiments"
+
+    world: World
+    robot: Robot
+    task: Task
+    method: str = DEFAULT_METHOD  # or the user's behavior distance, as `file.py:function`
+    population: int = Field(100, ge=2, le=MAX_POPULATION)
+    generations: int = Field(50, ge=1, le=1_000_000)
+    seed: int = Field(0, ge=0, lt=2**63)
+    network: Annotated[str, one_of("network", ("direct", "elman"))] = "direct"
+    hidden: int = Field(3, ge=1, le=60)  # nodes of an Elman network
+    species_threshold: float | None = Field(None, gt=0)
+    fresh_trials: int = Field(3, ge=1, le=100)  # times that a candidate champion repeats the epochs
+    start_from: str | None = None  # a run folder whose champions found the first generation
+    breeding: Breeding = Field(default_factory=Breeding)
+
+    @field_validator("method")
+    @classmethod
+    def _known_method(cls, method: str) -> str:
+        name = method.strip().lower().replace("_", "-")
+        if name not in METHODS and not is_reference(method):
+            raise ValueError(unknown("method", method, METHODS) + " (or give a distance as FILE.py:FUNCTION)")
+        return name if name in METHODS else method
+
+    @model_validator(mode="after")
+    def _network_fits(self) -> Self:
+        nodes = self.layout.first_hidden + self.first_hidden_nodes
+        if nodes > MAX_NODES or len(self.layout.links(self.first_hidden_nodes)[0]) > MAX_LINKS:
+            raise ValueError(
+                f"a network is limited to {MAX_NODES} nodes and {MAX_LINKS} links; lower `hidden`"
+            )
+        return self
+
+    @cached_property
+    def setup(self) -> Setup:
+        return Setup(self.world, self.robot, self.task)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return Layout(len(self.setup.input_names), self.setup.output_count)
+
+    @property
+    def first_hidden_nodes(self) -> int:
+        return self.hidden if self.network == "elman" else 0
+
+    @classmethod
+    def load(cls, source: "Source | Self", folder: Path = Path()) -> Self:
+        if isinstance(source, Description):
+            return source
+        defaults = {key: PARTS[key].load(name) for key, name in DEFAULT_PARTS.items()}
+        return cls.checked(defaults | cls.read(source, folder), cls.origin(source, folder))
+
+    @classmethod
+    def read(cls, source: Source, folder: Path = Path(), depth: int = 0) -> dict[str, Any]:
+        origin = cls.origin(source, folder)
+        if depth > MAX_BASES:
+            raise InputError(f"{origin}: `base` goes round in a circle; remove one")
+        if not isinstance(source, Mapping):
+            path = cls.locate(source, folder)
+            source, folder = {"name": path.stem} | read_toml(path), path.parent
+        changes = plain_keys(source)
+        base = cls.read(str(changes.pop("base")), folder, depth + 1) if "base" in changes else {}
+        return _changed(base, changes, folder, origin)
+
+    def changed(self, settings: Mapping[str, Any], folder: Path = Path(), origin: str = "settings") -> Self:
+        """With other values for some keys, which may be dotted: `{"task.steps": 1000}`."""
+        fields = {key: getattr(self, key) for key in type(self).model_fields}
+        fields["breeding"] = self.breeding.plain()
+        return self.checked(_changed(fields, _nested(settings), folder, origin), origin)
+
+
+def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
+    """From the command line's `KEY=VALUE`. A value is read as TOML where it can be, and else as text."""
+    settings = {}
+    for assignment in assignments:
+        key, equals, value = (part.strip() for part in assignment.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"--set {assignment}: give KEY=VALUE, such as population=200")
+        try:
+            settings[key] = tomllib.loads(f"value = {value}")["value"]
+        except (ValueError, RecursionError):
+            settings[key] = value
+    return settings
+
+
+def _nested(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """Dotted keys as tables. `world` and `world.grid` together mean that world with another grid."""
+    nested: dict[str, Any] = {}
+    for dotted, value in settings.items():
+        *tables, key = dotted.lower().split(".")
+        if not tables and key in PARTS and isinstance(value, str | Path):
+            value = {"base": value}
+        change = {key: value}
+        for table in reversed(tables):
+            change = {table: change}
+        nested = merge(nested, change)
+    return nested
+
+
+def _changed(fields: dict[str, Any], changes: dict[str, Any], folder: Path, origin: str) -> dict[str, Any]:
+    try:
+        changed = merge(fields, changes)
+        for key in PARTS.keys() & changes.keys():
+            changed[key] = _part(PARTS[key], fields.get(key), changes[key], folder, origin)
+    except ValueError as error:
+        raise InputError(f"{origin}: {error}") from None
+    if isinstance(changes.get("start_from"), str | Path):
+        changed["start_from"] = (folder / Path(changes["start_from"]).expanduser()).as_posix()
+    if is_reference(str(changes.get("method"))):
+        changed["method"] = (folder / changes["method"]).as_posix()
+    return changed
+
+
+def _part(
+    kind: type[Description], current: Description | None, change: object, folder: Path, origin: str
+) -> Description:
+    """A name, a file or a table with a `base` replaces the current part; any other table changes it."""
+    if isinstance(change, kind):
+        return change
+    if isinstance(change, str | Path):
+        return kind.load(change, folder)
+    if not isinstance(change, Mapping):
+        raise InputError(f"{origin}: {kind.kind}: give a built-in name, a TOML file or a table")
+    table = plain_keys(change)
+    if "base" in table:
+        current = kind.load(str(table.pop("base")), folder)
+    fields = merge(current.plain() if current else {}, kind.read(table, folder))
+    return kind.checked(fields, f"{origin}: {kind.kind}")

@@ -1,0 +1,160 @@
+"""The generations of one experiment, for a caller who owns the loop and does the scoring."""
+
+import pkgutil
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+
+from host.controller import Controller
+from host.evolution.experiment import Experiment
+from host.evolution.genomes import Genomes
+from host.evolution.methods import METHODS
+from host.evolution.own_distance import OwnDistance, OwnDistanceNeat
+from host.evolution.run import Run
+from host.evolution.scoring import Request, Scorer, Scores, epochs_request
+from host.evolution.search import Search, Told
+from host.evolution.selection import Ranking
+from host.evolution.variation import mutate_weights
+from protocol.errors import InputError, JobError
+from worlds.descriptions import Source
+from worlds.user_code import load_function
+
+FOUNDING, ASKING, TELLING, VERIFYING = range(4)  # each draws its own random numbers
+SEEDED_STEP = 0.3  # small, since the ancestors are already good
+
+
+@dataclass(frozen=True)
+class Finalists:
+    """The best of each species on fresh trials, best first. The first `champions` are above the threshold."""
+
+    genomes: Genomes
+    fitness: np.ndarray
+    champions: int
+
+
+class Evolution:
+    """`while not evolution.done: evolution.tell(scorer.score(evolution.ask()))`"""
+
+    def __init__(
+        self,
+        experiment: Source | Experiment,
+        distance: OwnDistance | None = None,
+        state: dict[str, Any] | None = None,
+    ) -> None:
+        self.experiment = Experiment.load(experiment)
+        self.search = _search(self.experiment, self._founders(seeded=not state), distance)
+        self.statistics: list[dict[str, Any]] = []
+        self._request: Request | None = None
+        if state:
+            self.search.restore(state["search"])
+            self.statistics = list(state["statistics"])
+
+    @property
+    def generation(self) -> int:
+        """How many are complete."""
+        return len(self.statistics)
+
+    @property
+    def done(self) -> bool:
+        return self.generation >= self.experiment.generations
+
+    def ask(self) -> Request:
+        """The next generation. Asking again before telling gives the same one."""
+        if self._request is None:
+            request = self.search.ask(self._rng(ASKING))
+            self._request = replace(request, label=f"generation-{self.generation + 1}")
+        return self._request
+
+    def tell(self, scores: Scores | Sequence[float] | np.ndarray) -> None:
+        """A method that samples no columns also takes one fitness for each network."""
+        if self._request is None:
+            raise InputError("ask() for a generation before telling its scores")
+        scores = _checked(scores, self._request)
+        told = self.search.tell(scores, self._rng(TELLING))
+        self._request = None
+        self.statistics.append(self._row(told, scores))
+
+    def controllers(self) -> list[Controller]:
+        """The generation that `ask` gives, as controllers to simulate, deploy or save."""
+        request = self.ask()
+        return [
+            Controller(f"{request.label}-{index + 1}", request.networks.take([index]), self.experiment.setup)
+            for index in range(len(request))
+        ]
+
+    def finalists(self, scorer: Scorer) -> Finalists:
+        """Score the search's candidates on fresh trials, since the best score ever seen is a lucky one."""
+        if not self.generation:
+            raise InputError("there are no finalists before the first generation has been told")
+        experiment, (genomes, groups) = self.experiment, self.search.candidates()
+        request = epochs_request(
+            genomes.networks(), experiment.setup, self._rng(VERIFYING), experiment.fresh_trials
+        )
+        fitness = scorer.score(replace(request, label=f"fresh-{self.generation}")).mean()
+        leaders = Ranking.of(fitness, np.unique(groups, return_inverse=True)[1]).leaders
+        leaders = leaders[np.argsort(-fitness[leaders], kind="stable")]
+        leaders = leaders[np.isfinite(fitness[leaders])]
+        if not len(leaders):
+            raise JobError(f"no controller earned a finite fitness; check `{experiment.task.fitness}`")
+        champions = int((fitness[leaders] > experiment.task.threshold).sum())
+        return Finalists(genomes.take(leaders), fitness[leaders], champions)
+
+    def _rng(self, purpose: int) -> Generator:
+        """Depends on the generation alone, so a resumed run needs no generator's state."""
+        return np.random.default_rng([self.generation, purpose, self.experiment.seed])
+
+    def _founders(self, seeded: bool) -> Genomes:
+        experiment = self.experiment
+        rng = np.random.default_rng([0, FOUNDING, experiment.seed])
+        if not (seeded and experiment.start_from):
+            return Genomes.random(
+                experiment.layout, experiment.first_hidden_nodes, experiment.population, rng
+            )
+        earlier = Run(experiment.start_from)
+        ours, theirs = experiment.setup, earlier.experiment.setup
+        if (ours.input_names, ours.task.outputs) != (theirs.input_names, theirs.task.outputs):
+            raise InputError(
+                f"start_from: the networks of {earlier.folder} have other inputs or outputs than this "
+                "experiment's; use the same sensors and task, or start from scratch"
+            )
+        members, ancestors = np.arange(experiment.population), max(1, len(earlier.champions))
+        rates = experiment.breeding.model_copy(update={"weight_step": SEEDED_STEP, "replace_weight": 0.0})
+        return mutate_weights(earlier.finalists.take(members % ancestors), members >= ancestors, rates, rng)
+
+    def _row(self, told: Told, scores: Scores) -> dict[str, Any]:
+        last = self.statistics[-1] if self.statistics else {"evaluations": 0, "robot_steps": 0}
+        finite = told.fitness[np.isfinite(told.fitness)]
+        return {
+            "generation": self.generation + 1,
+            "evaluations": last["evaluations"] + len(scores.fitness),
+            "robot_steps": last["robot_steps"] + (0 if scores.steps is None else int(scores.steps.sum())),
+            "best_fitness": round(float(finite.max()), 6) if len(finite) else None,
+            "mean_fitness": round(float((finite / len(finite)).sum()), 6) if len(finite) else None,
+            "species": int(told.species),
+            "best_nodes": self.experiment.layout.first_hidden + int(told.best.hidden[0]),
+            "best_links": int(told.best.enabled.sum()),
+        }
+
+
+def _search(experiment: Experiment, founders: Genomes, distance: OwnDistance | None) -> Search:
+    if distance is None and experiment.method in METHODS:
+        return pkgutil.resolve_name(METHODS[experiment.method])(experiment, founders)
+    return OwnDistanceNeat(experiment, founders, distance or load_function(experiment.method))
+
+
+def _checked(scores: Scores | Sequence[float] | np.ndarray, request: Request) -> Scores:
+    shape = len(request), len(request.starts)
+    if not isinstance(scores, Scores):
+        fitness = np.asarray(scores, float)
+        scores = Scores(fitness[:, None].repeat(shape[1], axis=1) if fitness.shape == shape[:1] else fitness)
+    if scores.fitness.shape != shape:
+        raise InputError(f"tell() needs fitness of shape {shape} or {shape[:1]}, not {scores.fitness.shape}")
+    if missing := [name for name in request.columns if name not in scores.samples]:
+        raise InputError(
+            f"this method needs Scores with samples of {', '.join(missing)}; "
+            "for fitness alone use the method neat, ga or tournament"
+        )
+    return scores

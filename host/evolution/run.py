@@ -1,0 +1,127 @@
+"""Reading a run folder. It is plain data: no code that it names is ever loaded from here."""
+
+import csv
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from host.controller import Controller
+from host.evolution import storage
+from host.evolution.experiment import Experiment
+from host.evolution.genomes import Genomes
+from protocol.errors import InputError
+from worlds.descriptions import read_toml
+
+FORMAT = 1
+HEADER = "run.json"
+EXPERIMENT = "experiment.toml"
+STATISTICS = "statistics.csv"
+CHECKPOINT = "checkpoint.msgpack"
+FINALISTS = "finalists.msgpack"
+RESULT = "result.json"  # written last: a run that has it is finished
+
+
+@dataclass(frozen=True)
+class Champion:
+    name: str
+    path: Path
+    fitness: float  # on fresh trials
+    traits: Mapping[str, str] = field(default_factory=dict)
+
+    @cached_property
+    def controller(self) -> Controller:
+        return Controller.load(self.path)
+
+
+class Run:
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
+        if not (self.folder / HEADER).is_file():
+            raise InputError(f"{folder}: not a run folder; name one that `ethobot evolve --out` made")
+        self.header = self._json(HEADER, "format", "scored_by")
+        if self.header["format"] != FORMAT:
+            raise InputError(
+                f"{folder}: run format {self.header['format']} is unknown to this release; upgrade ethobot"
+            )
+
+    def __repr__(self) -> str:
+        return f"Run({str(self.folder)!r})"
+
+    @property
+    def finished(self) -> bool:
+        return (self.folder / RESULT).is_file()
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        return Experiment.checked(read_toml(self.folder / EXPERIMENT), self.folder / EXPERIMENT)
+
+    @cached_property
+    def statistics(self) -> dict[str, np.ndarray]:
+        """The columns of statistics.csv, with a row per generation."""
+        path = self.folder / STATISTICS
+        try:
+            names, *rows = csv.reader(path.read_text(encoding="utf-8-sig").splitlines())
+            table = np.array([[cell or "nan" for cell in row] for row in rows if row], float)
+            return dict(zip(names, table.T, strict=True))
+        except (OSError, ValueError):
+            raise InputError(f"{path}: missing or changed; `evolve --resume` writes it again") from None
+
+    @cached_property
+    def result(self) -> dict[str, Any]:
+        if not self.finished:
+            raise InputError(f"{self.folder}: this run is not finished; finish it with `evolve --resume`")
+        return self._json(RESULT, "generations", "evaluations", "robot_steps", "best", "champions")
+
+    @property
+    def evaluations(self) -> int:
+        return self.result["evaluations"]
+
+    @property
+    def robot_steps(self) -> int:
+        return self.result["robot_steps"]
+
+    @cached_property
+    def best(self) -> Champion:
+        """The fittest on fresh trials, even if it is below the champions' threshold."""
+        return self._champion(self.result["best"])
+
+    @cached_property
+    def champions(self) -> list[Champion]:
+        """Best first."""
+        return [self._champion(entry) for entry in self.result["champions"]]
+
+    @cached_property
+    def finalists(self) -> Genomes:
+        """The best genome of each species, best first: the champions, then those below the threshold."""
+        return storage.load(self.folder / FINALISTS)
+
+    @property
+    def genomes(self) -> Genomes:
+        """The champions' genomes, in their order."""
+        return self.finalists.take(np.arange(len(self.champions)))
+
+    def _champion(self, entry: Any) -> Champion:
+        try:
+            path = self.folder / entry["controller"]
+            if path.resolve().is_relative_to(self.folder.resolve()):
+                return Champion(str(entry["name"]), path, float(entry["fitness"]), entry.get("traits", {}))
+        except (KeyError, TypeError, ValueError):
+            pass
+        raise self._damaged(RESULT)
+
+    def _json(self, name: str, *keys: str) -> dict[str, Any]:
+        try:
+            fields = json.loads((self.folder / name).read_bytes())
+        except (ValueError, RecursionError):
+            raise self._damaged(name) from None
+        if not isinstance(fields, dict) or not fields.keys() >= set(keys):
+            raise self._damaged(name)
+        return fields
+
+    def _damaged(self, name: str) -> InputError:
+        return InputError(f"{self.folder / name}: cut short or changed; restore it from a copy")

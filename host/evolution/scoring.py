@@ -1,0 +1,85 @@
+"""What a search asks for and is told, whether the simulator or a robot does the scoring."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.random import Generator
+
+from host.behavior.signatures import EVERY
+from worlds.networks import Networks
+from worlds.setup import Setup
+from worlds.simulator.simulator import Episodes, Simulator
+
+
+@dataclass(frozen=True)
+class Request:
+    """Run every network from every start."""
+
+    networks: Networks
+    starts: np.ndarray  # [episodes, 3]: x, y, radians
+    seeds: np.ndarray  # of the noise: [episodes], or [networks, episodes]
+    recorded: np.ndarray | None = None  # [episodes]: those whose `columns` are wanted, at every tenth step
+    columns: Sequence[str] = ()
+    label: str = ""  # unique within a run, and the same again when a resumed run repeats the request
+
+    def __len__(self) -> int:
+        return len(self.networks)
+
+
+@dataclass(frozen=True)
+class Scores:
+    fitness: np.ndarray  # [networks, episodes]
+    samples: Mapping[str, np.ndarray] = field(default_factory=dict)  # each [networks, recorded, samples]
+    steps: np.ndarray | None = None  # lived, [networks, episodes]
+
+    def mean(self, first: int = 0) -> np.ndarray:
+        """Each network's fitness over the episodes from `first` on; minus infinity unless it is finite."""
+        with np.errstate(all="ignore"):
+            means = self.fitness[:, first:].mean(axis=1, dtype=np.float64)
+        return np.where(np.isfinite(means), means, -np.inf)
+
+
+class Scorer(Protocol):
+    name: str  # the run folder records it
+
+    def score(self, request: Request) -> Scores: ...
+
+
+class SimulatedScorer:
+    """Scores by `fitness`, or else by the built-in fitness that the task names."""
+
+    name = "simulator"
+
+    def __init__(
+        self, setup: Setup, fitness: Callable[..., Any] | None = None, threads: int | None = None
+    ) -> None:
+        self.simulator = Simulator(setup, fitness, threads)
+
+    def score(self, request: Request) -> Scores:
+        shape = len(request), len(request.starts)
+        recorded = np.zeros(shape[1], bool) if request.recorded is None else request.recorded
+        each = Episodes.each(shape[0], request.starts, request.seeds)
+        episodes = Episodes(each.network, each.starts, each.seeds, np.tile(recorded, shape[0]))
+        outcomes = self.simulator.run(request.networks, episodes, columns=tuple(request.columns), every=EVERY)
+        samples = {
+            name: column.reshape(shape[0], recorded.sum(), -1) for name, column in outcomes.samples.items()
+        }
+        return Scores(outcomes.fitness.reshape(shape), samples, outcomes.steps.reshape(shape))
+
+
+def noise_seeds(count: int, rng: Generator) -> np.ndarray:
+    return rng.integers(0, 2**32, count, np.uint32)
+
+
+def epochs_request(networks: Networks, setup: Setup, rng: Generator, repeats: int = 1) -> Request:
+    """The task's epochs. All networks meet the same noise, so that luck decides less between them."""
+    starts = np.tile(setup.epoch_starts, (repeats, 1))
+    return Request(networks, starts, noise_seeds(len(starts), rng))
+
+
+def signature_request(networks: Networks, setup: Setup, columns: Sequence[str], rng: Generator) -> Request:
+    """The signature's episode, which is recorded and earns no fitness, followed by the task's epochs."""
+    starts = np.concatenate([setup.starts[:1], setup.epoch_starts])
+    return Request(networks, starts, noise_seeds(len(starts), rng), np.arange(len(starts)) == 0, columns)

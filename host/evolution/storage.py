@@ -1,0 +1,55 @@
+"""Arrays and genomes as checksummed msgpack."""
+
+import zlib
+from pathlib import Path
+from typing import Any
+
+import msgpack
+import numpy as np
+
+from host.evolution.genomes import GENE_FIELDS, Genomes
+from host.files import write_atomically
+from protocol.errors import InputError
+
+ARRAY, GENOMES = 1, 2  # msgpack extension types
+
+
+def save(path: Path, data: Any) -> None:
+    body = _pack(data)
+    write_atomically(path, msgpack.packb([zlib.crc32(body), body]))
+
+
+def load(path: Path) -> Any:
+    try:
+        checksum, body = msgpack.unpackb(path.read_bytes())
+        if checksum == zlib.crc32(body):
+            return _unpack(body)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (ValueError, TypeError):
+        pass
+    raise InputError(f"{path}: cut short or damaged; restore it from a copy, or delete it and use --resume")
+
+
+def _pack(data: Any) -> bytes:
+    return msgpack.packb(data, default=_encode)
+
+
+def _unpack(packed: bytes) -> Any:
+    return msgpack.unpackb(packed, ext_hook=_decode, strict_map_key=False)
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, Genomes):
+        arrays = [getattr(value, name) for name in ("hidden", "offsets", *GENE_FIELDS)]
+        return msgpack.ExtType(GENOMES, _pack(arrays))
+    if isinstance(value, np.ndarray):
+        return msgpack.ExtType(ARRAY, _pack([value.dtype.str, value.shape, value.tobytes()]))
+    return value.item()  # a NumPy scalar
+
+
+def _decode(code: int, packed: bytes) -> Any:
+    if code == GENOMES:
+        return Genomes(*_unpack(packed))
+    kind, shape, content = _unpack(packed)
+    return np.frombuffer(content, kind).reshape(shape).copy()

@@ -1,0 +1,63 @@
+"""Networks of one topology as plain weight vectors, so that any optimizer can drive the simulator."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from host.controller import Controller
+from host.evolution.experiment import Experiment
+from host.evolution.scoring import Request, SimulatedScorer, noise_seeds
+from protocol.errors import InputError
+from protocol.program import LARGEST
+from worlds.descriptions import Source
+from worlds.fitness import load_fitness
+from worlds.networks import Networks
+
+
+@dataclass(frozen=True)
+class WeightScores:
+    fitness: np.ndarray  # [vectors]: the mean over the epochs; minus infinity unless it is finite
+    samples: dict[str, np.ndarray]  # each column asked for, [vectors, epochs, every tenth step]
+    robot_steps: int
+
+
+class WeightScorer:
+    """The experiment gives the world, robot, task and `network`; a vector has `size` weights."""
+
+    def __init__(
+        self,
+        experiment: Source | Experiment,
+        fitness: Callable[..., Any] | None = None,
+        threads: int | None = None,
+    ) -> None:
+        self.experiment = Experiment.load(experiment)
+        self.sources, self.targets = self.experiment.layout.links(self.experiment.first_hidden_nodes)
+        self.size = len(self.sources)
+        fitness = fitness or load_fitness(self.experiment.task.fitness)
+        self._scorer = SimulatedScorer(self.experiment.setup, fitness, threads)
+        self._rng = np.random.default_rng(self.experiment.seed)
+
+    def score(self, vectors: ArrayLike, columns: Sequence[str] = (), seed: int | None = None) -> WeightScores:
+        """Run the task's epochs. Each call meets new noise, unless it gives a `seed`."""
+        starts = self.experiment.setup.epoch_starts
+        seeds = noise_seeds(len(starts), self._rng if seed is None else np.random.default_rng(seed))
+        recorded = np.full(len(starts), bool(columns))
+        scores = self._scorer.score(Request(self.networks(vectors), starts, seeds, recorded, columns))
+        assert scores.steps is not None
+        return WeightScores(scores.mean(), dict(scores.samples), int(scores.steps.sum()))
+
+    def controller(self, vector: ArrayLike, name: str = "controller") -> Controller:
+        return Controller(name, self.networks(np.asarray(vector)[None]), self.experiment.setup)
+
+    def networks(self, vectors: ArrayLike) -> Networks:
+        weights = np.asarray(vectors, float)
+        if weights.ndim != 2 or weights.shape[1] != self.size or not len(weights):
+            raise InputError(
+                f"give one or more vectors of {self.size} weights, not the shape {weights.shape}"
+            )
+        if not (np.abs(weights) <= LARGEST).all():
+            raise InputError(f"every weight must be a finite number within ±{LARGEST:g}")
+        return Networks.alike(self.experiment.first_hidden_nodes, self.sources, self.targets, weights)
