@@ -18,6 +18,7 @@ class Driver:
     max_speed = 0.5  # the agent never asks a wheel for more
     silence_limit = 1.0  # the wheels must have stopped this long after the host was last heard
     shortest_period = 0.0  # after `start`: what the line needs at worst, which timing at rest cannot show
+    whole_readings = False  # every reading is a whole number from 0 to 65535, which shortens the log
     remedy = "evolve with a longer `period` in the robot file, or with fewer sensors"
 
     def start(self, sensors: list[str]) -> None:
@@ -36,7 +37,7 @@ class Driver:
         raise NotImplementedError
 
     def stop(self) -> None:
-        """Safe at any time, also before `start` and after an error."""
+        """May be called at any time, also before `start`. Raises if the robot cannot be reached."""
         self.drive(0.0, 0.0)
 
     def close(self) -> None:
@@ -50,6 +51,8 @@ class Driver:
 
 def with_defaults(what: str, settings: dict, defaults: dict) -> dict:
     """`defaults` overridden by `settings`, which may hold no other key."""
+    if not isinstance(settings, dict):
+        raise InputError(f"{what} must be a table with keys among {', '.join(sorted(defaults))}")
     merged = dict(defaults)
     for key, value in settings.items():
         if key.lower() not in defaults:
@@ -58,9 +61,9 @@ def with_defaults(what: str, settings: dict, defaults: dict) -> dict:
     return merged
 
 
-def positive(what: str, value: object) -> float:
-    if not isinstance(value, (int, float)) or not 0 < value < 1e9:
-        raise InputError(f"{what} must be a number above 0, not `{value}`")
+def within(what: str, value: object, low: float = 0.01, high: float = 10.0) -> float:
+    if not isinstance(value, (int, float)) or not low <= value <= high:
+        raise InputError(f"{what} must be a number from {low} to {high}, not `{value}`")
     return value
 
 

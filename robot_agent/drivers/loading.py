@@ -3,33 +3,37 @@
 import sys
 
 from protocol.errors import InputError
-from robot_agent.drivers.driver import Driver, positive
+from robot_agent.drivers.driver import Driver, within
+from robot_agent.drivers.own import OwnDriver, find
 
 BUILT_IN = {"khepera": "Khepera", "epuck": "Epuck", "pioneer": "Pioneer", "rover": "Rover"}
+TYPED_ONLY = ("max_speed", "timeout", "bumpers")
 
 
 def load_driver(spec: str, port: str | None = None, hardware: dict | None = None) -> Driver:
     """`hardware` is a robot file's table, used unless it is meant for another driver.
 
-    It may have come in a stranger's controller file, so only `spec` can name code or raise the speed cap.
+    It may have come in a stranger's controller file, so only `spec` can name code or loosen a safeguard.
     """
     name, settings, sources = parse_spec(spec)
     table = {key.lower(): value for key, value in (hardware or {}).items()}
     if parse_spec(str(table.pop("driver", name)))[0] != name:
         table = {}
-    cap = positive("max_speed", settings.pop("max_speed")) if "max_speed" in settings else None
+    for key in TYPED_ONLY:
+        if key in table:
+            raise InputError(
+                f"hardware.{key} is a safeguard: give it after the driver's name, as {name},{key}=..."
+            )
+    cap = within("max_speed", settings.pop("max_speed")) if "max_speed" in settings else None
     table.update(settings)
-    if name in BUILT_IN and not sources:
-        driver = _built_in(name, port, table)
-    else:
-        from robot_agent.drivers import own
-
-        functions = {sensor: own.find(source) for sensor, source in sources.items()}
-        driver = _built_in(name, port, table) if name in BUILT_IN else own.OwnDriver(name, port, table)
-        if functions:
-            driver = own.WithSensors(driver, functions)
+    functions = {sensor: find(source) for sensor, source in sources.items()}
+    driver = _built_in(name, port, table) if name in BUILT_IN else OwnDriver(name, port, table)
     driver.max_speed = cap or driver.max_speed
-    return driver
+    if not functions:
+        return driver
+    from robot_agent.drivers.added_sensors import WithAddedSensors
+
+    return WithAddedSensors(driver, functions)
 
 
 def parse_spec(spec: str) -> tuple[str, dict, dict[str, str]]:
@@ -55,6 +59,8 @@ def parse_spec(spec: str) -> tuple[str, dict, dict[str, str]]:
 
 
 def _built_in(name: str, port: str | None, settings: dict) -> Driver:
+    if name == "rover" and sys.implementation.name != "micropython":
+        raise InputError("the driver `rover` runs on a MicroPython board; put it there with `ethobot flash`")
     module = "robot_agent.drivers." + name
     __import__(module)
     return getattr(sys.modules[module], BUILT_IN[name])(port, settings)

@@ -1,0 +1,66 @@
+"""A connection to a Pioneer's microcontroller."""
+
+import time
+
+from robot_agent.drivers import p2os
+from robot_agent.drivers.driver import DriverError
+from robot_agent.drivers.port import Port
+
+BAUDS = (9600, 38400, 19200, 115200, 57600)
+GAP = 1.0  # seconds of our silence after which the robot's watchdog may have cut in; by default it takes 2
+
+
+class PioneerLine:
+    def __init__(self, port: Port, timeout: float) -> None:
+        self.port = port
+        self._timeout = timeout
+        self._frames = p2os.Frames()
+        self._last_sent = float("-inf")
+
+    def connect(self, bauds: tuple[int, ...]) -> str:
+        """Shake hands, start the stream of status packets, and return the robot's model."""
+        for baud in (baud for baud in bauds + bauds for _ in range(2)):
+            self.port.set_baud(baud)
+            self.send(p2os.STOP)  # on a connection left open, SYNC0 would resume the last speed
+            self.discard()
+            identity = self._synchronize()
+            if identity:
+                self.baud = baud
+                self.send(p2os.OPEN, 1)
+                return identity.split(b"\0")[2].decode("ascii", "replace").lower()
+            self.send(p2os.CLOSE, 1)
+        raise DriverError(
+            f"{self.port.name}: no Pioneer answers at {', '.join(map(str, bauds))} baud; "
+            "check the cable, and press the robot's reset button"
+        )
+
+    def send(self, number: int, argument: int | None = None) -> None:
+        """After its watchdog has cut in, a robot drives on at any packet; so the first one is a stop."""
+        now = time.monotonic()
+        stop = p2os.command(p2os.STOP) if now - self._last_sent > GAP and number != p2os.STOP else b""
+        self.port.write(stop + p2os.command(number, argument))
+        self._last_sent = now
+
+    def statuses(self, wait: bool) -> list[p2os.Status]:
+        payloads = self._frames.feed(self.port.read(wait))
+        return [p2os.Status(payload) for payload in payloads if p2os.is_status(payload)]
+
+    def discard(self) -> None:
+        self.port.read()
+        self._frames = p2os.Frames()
+
+    def _synchronize(self) -> bytes | None:
+        for number in (p2os.SYNC0, p2os.SYNC1, p2os.SYNC2):
+            self.send(number)
+            reply = self._reply()
+            if not reply or reply[0] != number:
+                return None
+        return reply if reply and reply.rstrip(b"\0").count(b"\0") >= 2 else None
+
+    def _reply(self) -> bytes | None:
+        deadline = time.monotonic() + self._timeout
+        while time.monotonic() < deadline:
+            payloads = self._frames.feed(self.port.read())
+            if payloads:
+                return payloads[-1]
+        return None

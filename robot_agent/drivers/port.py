@@ -1,0 +1,55 @@
+"""The serial port between a companion computer and its robot."""
+
+import serial
+
+from protocol.errors import InputError
+from robot_agent.drivers.driver import DriverError
+
+
+class Port:
+    """A device such as /dev/ttyUSB0 or COM3, or tcp://HOST:PORT for a serial bridge. No call waits long."""
+
+    def __init__(self, name: str | None, stop_bits: int, timeout: float) -> None:
+        if not name:
+            raise InputError("this driver needs the robot's serial port; add --port, such as /dev/ttyUSB0")
+        self.name = name
+        try:
+            self._serial = serial.serial_for_url(
+                name.replace("tcp://", "socket://"),
+                stopbits=stop_bits,
+                timeout=0.05,
+                write_timeout=timeout,
+                exclusive=True,
+            )
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"--port {name}: {error}; check the name, your permissions, and that no other program has it"
+            )
+
+    def set_baud(self, baud: int) -> None:
+        try:
+            self._serial.baudrate = baud
+        except (OSError, ValueError) as error:
+            raise DriverError(f"{self.name}: cannot set {baud} baud: {error}")
+
+    def write(self, data: bytes) -> None:
+        try:
+            self._serial.write(data)
+        except OSError as error:
+            raise self._lost(error)
+
+    def read(self, wait: bool = True) -> bytes:
+        """What has arrived. With `wait`, the first byte gets 50 ms to do so."""
+        try:
+            data = self._serial.read(1) if wait else b""
+            while len(data) < 65536 and self._serial.in_waiting:
+                data += self._serial.read(self._serial.in_waiting)
+            return data
+        except OSError as error:
+            raise self._lost(error)
+
+    def close(self) -> None:
+        self._serial.close()
+
+    def _lost(self, error: OSError) -> DriverError:
+        return DriverError(f"{self.name}: the line to the robot is lost ({error}); check the cable")

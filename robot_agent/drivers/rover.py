@@ -1,0 +1,83 @@
+"""A home-made rover on a MicroPython board, set up by the pin list in its robot file."""
+
+import sys
+
+import machine
+import utime
+
+from protocol.errors import InputError
+from robot_agent.drivers.driver import Driver
+from robot_agent.drivers.rover_parts import ECHO_DELAY_US, Analog, Sonar, Switch, Wheel
+from robot_agent.drivers.rover_pins import checked_pins
+
+WATCH_MS = 100
+NEGLECT_MS = 600  # the motors lose power this long after the last command, whatever the agent is doing
+ECHO_FADE_MS = 30
+
+
+class Rover(Driver):
+    remedy = "shorten the sonars' `range`, or evolve with a longer `period` in the robot file"
+
+    def __init__(self, _port: str | None, settings: dict) -> None:
+        rover = checked_pins(settings)
+        try:
+            self._wheels = [Wheel(rover[side], rover) for side in ("left", "right")]
+            self._parts = {name: _sensor(name, pins) for name, pins in rover["sensors"].items()}
+        except ValueError as error:
+            raise InputError(f"hardware: this board refuses one of the pins: {error}")
+        self.sensors = tuple(sorted(self._parts))
+        self.max_speed = min(self.max_speed, rover["full_speed"])
+        self._has_encoders = bool(rover["left"]["encoder"])
+        self._driven = self._read = utime.ticks_ms()
+        self._timer = machine.Timer(0 if sys.platform == "esp32" else -1)
+        self._timer.init(period=WATCH_MS, callback=self._watch)
+
+    def start(self, sensors: list[str]) -> None:
+        self._wanted = [self._parts[name] for name in sensors]
+        self._sonars = [part for part in self._wanted if isinstance(part, Sonar)]
+        self._turn = 0
+        self.shortest_period = max([0] + [ECHO_DELAY_US + sonar.wait_us for sonar in self._sonars]) / 1e6
+        self._refresh_sonars()
+
+    def read(self) -> list[float]:
+        if not 0 <= utime.ticks_diff(utime.ticks_ms(), self._read) <= NEGLECT_MS:
+            self._refresh_sonars()
+        elif self._sonars:  # one a step, so that none hears another's echo
+            self._turn = (self._turn + 1) % len(self._sonars)
+            self._sonars[self._turn].ping()
+        self._read = utime.ticks_ms()
+        return [part.read() for part in self._wanted]
+
+    def odometers(self) -> tuple[float, float] | None:
+        return (self._wheels[0].travel(), self._wheels[1].travel()) if self._has_encoders else None
+
+    def drive(self, left: float, right: float) -> None:
+        now = utime.ticks_ms()
+        elapsed = utime.ticks_diff(now, self._driven) / 1000
+        self._driven = now
+        self._wheels[0].turn(left, elapsed)
+        self._wheels[1].turn(right, elapsed)
+
+    def stop(self) -> None:
+        for wheel in self._wheels:
+            wheel.stop()
+
+    def close(self) -> None:
+        self.stop()
+        self._timer.deinit()
+
+    def _refresh_sonars(self) -> None:
+        for sonar in self._sonars:
+            sonar.refresh()
+            utime.sleep_ms(ECHO_FADE_MS)
+        self._read = utime.ticks_ms()
+
+    def _watch(self, _timer: object) -> None:
+        if utime.ticks_diff(utime.ticks_ms(), self._driven) > NEGLECT_MS:
+            self.stop()
+
+
+def _sensor(name: str, pins: dict) -> Sonar | Analog | Switch:
+    if pins["echo"] is not None:
+        return Sonar(name, pins)
+    return Switch(pins["switch"]) if pins["analog"] is None else Analog(pins["analog"])

@@ -1,0 +1,65 @@
+"""A rover's pin list, checked. The host checks it too, before anything is copied to a board."""
+
+from protocol.errors import InputError
+from robot_agent.drivers.driver import with_defaults, within
+
+ROVER = {"full_speed": None, "start_duty": 0.0, "pulse": None, "left": None, "right": None, "sensors": {}}
+MOTOR: dict = {"forward": None, "backward": None, "enable": None, "encoder": []}
+SENSOR = {"trigger": None, "echo": None, "range": 1.0, "analog": None, "switch": None}
+SENSOR_PINS = (["echo", "trigger"], ["analog"], ["switch"])
+
+
+def checked_pins(settings: dict) -> dict:
+    """The `[hardware]` table with every key present."""
+    rover = with_defaults("hardware", settings, ROVER)
+    used: dict[int, str] = {}
+    for side in ("left", "right"):
+        rover[side] = _motor(f"hardware.{side}", rover[side], used)
+    if not isinstance(rover["sensors"], dict):
+        raise InputError("hardware.sensors must be a table with the pins of each sensor")
+    rover["sensors"] = {
+        name.lower(): _sensor(f"hardware.sensors.{name}", pins, used)
+        for name, pins in rover["sensors"].items()
+    }
+    within("hardware.full_speed, in m/s,", rover["full_speed"])
+    within("hardware.start_duty", rover["start_duty"], 0.0, 0.9)
+    if bool(rover["left"]["encoder"]) != bool(rover["right"]["encoder"]):
+        raise InputError("hardware: give an `encoder` for both wheels or for neither")
+    if rover["left"]["encoder"]:
+        within("hardware.pulse, in meters,", rover["pulse"], 1e-6, 0.1)
+    return rover
+
+
+def _motor(what: str, table: dict, used: dict) -> dict:
+    motor = with_defaults(what, table, MOTOR)
+    if motor["forward"] is None or (motor["backward"] is None and motor["enable"] is None):
+        raise InputError(f"{what} needs the pin `forward`, and `backward` or `enable` or both")
+    if not isinstance(motor["encoder"], list):
+        motor["encoder"] = [motor["encoder"]]
+    if len(motor["encoder"]) > 2:
+        raise InputError(f"{what}.encoder takes one pin, or two for a quadrature encoder")
+    for key in ("forward", "backward", "enable"):
+        if motor[key] is not None:
+            _claim(f"{what}.{key}", motor[key], used)
+    for pin in motor["encoder"]:
+        _claim(f"{what}.encoder", pin, used)
+    return motor
+
+
+def _sensor(what: str, table: dict, used: dict) -> dict:
+    sensor = with_defaults(what, table, SENSOR)
+    keys = sorted(key for key in sensor if key != "range" and sensor[key] is not None)
+    if keys not in SENSOR_PINS:
+        raise InputError(f"{what} needs the pins `trigger` and `echo`, or `analog`, or `switch`")
+    for key in keys:
+        _claim(f"{what}.{key}", sensor[key], used)
+    within(f"{what}.range", sensor["range"])
+    return sensor
+
+
+def _claim(what: str, pin: object, used: dict) -> None:
+    if not isinstance(pin, int) or isinstance(pin, bool) or not 0 <= pin < 64:
+        raise InputError(f"{what} must be a GPIO number such as 14, not `{pin}`")
+    if pin in used:
+        raise InputError(f"{what}: pin {pin} already serves {used[pin]}; choose another")
+    used[pin] = what

@@ -1,0 +1,61 @@
+"""Stands in for a board's pins. Tests look at and set the tables."""
+
+import board_clock
+
+levels, duties, handlers, volts, timers = {}, {}, {}, {}, []
+echoes = {}  # pin: microseconds of its next pulse; none comes on other pins
+pings = []
+
+
+class Pin:
+    IN, OUT, PULL_UP, PULL_DOWN, IRQ_RISING = range(5)
+
+    def __init__(self, number, mode=IN, pull=None, value=None):
+        if number > 29:
+            raise ValueError("invalid pin")
+        self.number = number
+        levels.setdefault(number, int(pull == Pin.PULL_UP) if value is None else value)
+
+    def value(self, level=None):
+        if level is not None:
+            levels[self.number] = 1 if level else 0
+        return levels[self.number]
+
+    def irq(self, handler, trigger):
+        handlers[self.number] = handler
+
+
+class PWM:
+    def __init__(self, pin, freq, duty_u16=32768):
+        self.number = pin.number
+        self.duty_u16(duty_u16)
+
+    def duty_u16(self, duty):
+        assert isinstance(duty, int) and 0 <= duty <= 65535
+        duties[self.number] = duty
+
+
+class ADC:
+    def __init__(self, pin):
+        self.number = pin.number
+
+    def read_u16(self):
+        return round(volts[self.number] / 3.3 * 65535)
+
+
+class Timer:
+    def __init__(self, number):
+        pass
+
+    def init(self, period, callback):
+        timers.append(callback)
+
+    def deinit(self):
+        timers.clear()
+
+
+def time_pulse_us(pin, level, timeout):
+    pings.append(pin.number)
+    width = echoes.get(pin.number)
+    board_clock.sleep_us(min(width or timeout, timeout))
+    return -2 if width is None else -1 if width > timeout else width

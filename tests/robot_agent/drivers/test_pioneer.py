@@ -1,0 +1,142 @@
+import math
+import time
+from contextlib import closing
+
+import pytest
+
+from protocol.errors import InputError
+from robot_agent.drivers import pioneer as pioneer_module
+from robot_agent.drivers import pioneer_line
+from robot_agent.drivers.driver import DriverError
+from robot_agent.drivers.loading import load_driver
+from tests.robot_agent.drivers.emulators import PioneerEmulator, until
+from worlds.robot import Robot
+
+PATIENT = "pioneer,timeout=5"
+
+
+@pytest.fixture
+def pioneer():
+    with PioneerEmulator() as robot, closing(load_driver(PATIENT, robot.port)) as driver:
+        yield robot, driver
+
+
+def test_the_first_reading_has_every_sonar_in_meters(pioneer):
+    robot, driver = pioneer
+    robot.millimeters[15] = 9000
+    driver.start([f"sonar{index}" for index in range(16)])
+    assert driver.read() == pytest.approx([1 + 0.1 * index for index in range(15)] + [5.0], abs=0.001)
+
+
+def test_motors_ramps_and_ceilings_are_set_before_it_drives(pioneer):
+    robot, driver = pioneer
+    assert not robot.enabled
+    driver.start([])
+    driver.drive(0.1, 0.3)
+    until(lambda: robot.turn_rate)
+    assert (robot.enabled, robot.velocity, robot.turn_rate) == (1, 200, 19)  # 0.1 m/s x 0.0034/mm in degrees
+    ramp = round(1000 * Robot.load("pioneer").motors.acceleration)
+    assert {(5, ramp), (5, -ramp), (23, 117), (23, -117), (6, 500), (10, 98)} <= set(robot.commands)
+
+    driver.stop()
+    until(lambda: robot.commands[-2:] == [(29, None), (55, None)])
+
+
+def test_closing_stops_and_disconnects():
+    with PioneerEmulator() as robot:
+        with closing(load_driver(PATIENT, robot.port)) as driver:
+            driver.start([])
+            driver.drive(0.1, 0.1)
+        until(lambda: not robot.open)
+        assert robot.commands[-3:] == [(29, None), (55, None), (2, 1)]
+
+
+def test_odometers_follow_a_reverse_arc_across_both_wraps():
+    with PioneerEmulator() as robot:
+        robot.pose = [-5.0, 5.0, math.pi - 0.02]
+        with closing(load_driver(PATIENT, robot.port)) as driver:
+            driver.start([])
+            driver.drive(-0.4, -0.2)
+            until(lambda: driver.read() == [] and robot.pose[2] > math.pi + 0.05)
+            driver.stop()
+            until(lambda: not robot.velocity)
+            driver.start([])
+            seconds = (robot.pose[2] - math.pi + 0.02) / math.radians(19)
+            assert driver.odometers() == pytest.approx((-0.3975 * seconds, -0.2025 * seconds), abs=0.006)
+
+
+@pytest.mark.parametrize(
+    ("stall_bytes", "expected"), [((0, 0b100), [1, 0, 0]), ((0b100000, 0), [0, 1, 0]), ((0, 1), [0, 0, 1])]
+)
+def test_a_contact_in_one_packet_is_not_missed(pioneer, monkeypatch, stall_bytes, expected):
+    robot, driver = pioneer
+    driver.start(["bumper0", "bumper1", "stall"])
+    monkeypatch.setattr(pioneer_module, "GAP", 60)
+    robot.contacts = [stall_bytes, (0, 0), (0, 0)]
+    until(lambda: not robot.contacts)
+    assert driver.read() == expected
+
+
+def test_a_connection_left_open_is_taken_over_without_resuming_its_speed():
+    with PioneerEmulator() as robot:
+        robot.synced, robot.open, robot.enabled, robot.velocity, robot.watchdog_expired = (
+            3,
+            True,
+            1,
+            400,
+            True,
+        )
+        with closing(load_driver(PATIENT, robot.port)):
+            assert robot.open
+            assert not robot.resumed
+
+
+def test_after_a_gap_the_first_packet_is_a_stop(pioneer, monkeypatch):
+    robot, driver = pioneer
+    driver.start([])
+    driver.drive(-0.1, 0.1)
+    until(lambda: robot.turn_rate)
+    robot.watchdog_expired = True
+    monkeypatch.setattr(pioneer_line, "GAP", -1)
+    driver.drive(0.0, 0.0)
+    until(lambda: not robot.turn_rate)
+    assert not robot.resumed
+
+
+def test_readings_that_piled_up_are_not_taken_for_fresh(pioneer, monkeypatch):
+    robot, driver = pioneer
+    driver.start(["sonar3"])
+    time.sleep(0.05)
+    robot.millimeters = [300] * 16
+    monkeypatch.setattr(pioneer_module, "GAP", -1)
+    assert driver.read() == pytest.approx([0.3], abs=0.001)
+
+
+def test_the_baud_rate_is_found():
+    with PioneerEmulator(baud=38400) as robot, closing(load_driver("pioneer", robot.port)):
+        assert robot.open
+
+
+def test_a_silent_robot_ends_the_trial_and_is_reconnected_for_the_next(pioneer, monkeypatch):
+    robot, driver = pioneer
+    monkeypatch.setattr(pioneer_module, "GAP", 60)
+    driver.start(["sonar0"])
+    robot.reset()
+    driver._timeout = 0.7
+    with pytest.raises(DriverError, match="no status"):
+        until(lambda: not driver.read())
+    driver.start(["sonar0"])
+    assert driver.read() == pytest.approx([1.0], abs=0.001)
+
+
+def test_sonars_that_are_not_fitted_are_named(monkeypatch):
+    monkeypatch.setattr(pioneer_module, "SONAR_ROUND", 0.01)
+    with PioneerEmulator(sonars=8) as robot, closing(load_driver(PATIENT, robot.port)) as driver:
+        driver._timeout = 0.7
+        with pytest.raises(DriverError, match="nothing for sonar9; if those sonars are not fitted"):
+            driver.start(["sonar7", "sonar9"])
+
+
+def test_an_unknown_model_is_refused_since_its_units_are_unknown():
+    with PioneerEmulator(model=b"amigo") as robot, pytest.raises(InputError, match="`amigo`"):
+        load_driver(PATIENT, robot.port)

@@ -1,0 +1,159 @@
+"""The rover's driver runs under real MicroPython here, on stand-ins for the board's pins and clock."""
+
+import json
+import subprocess
+import textwrap
+from pathlib import Path
+
+import pytest
+
+from protocol.errors import InputError
+from robot_agent.drivers.rover_pins import checked_pins
+from tests.programs import micropython_environment, program
+from worlds.descriptions import merge
+from worlds.robot import Robot
+
+HARDWARE = Robot.load("rover").hardware
+OPENING = """
+import json, micropython, sys
+sys.path.insert(0, {folder!r})
+import machine, board_clock as utime
+sys.modules["utime"] = utime
+from machine import duties, echoes, handlers, levels
+from robot_agent.drivers.loading import load_driver
+
+def report(*values):
+    print(json.dumps(values))
+
+def failure(action):
+    try:
+        action()
+    except Exception as error:
+        return str(error)
+
+def pulse(pin, count, direction):
+    levels[pin + 1] = int(direction < 0)
+    for _ in range(count):
+        handlers[pin](None)
+
+echoes.update({{11: 1000, 13: 2000, 15: 38000}})
+rover = load_driver("rover", None, json.loads({hardware!r}))
+"""
+
+
+def on_board(script, hardware=HARDWARE):
+    opening = OPENING.format(folder=str(Path(__file__).parent / "fake_board"), hardware=json.dumps(hardware))
+    command = [program("micropython"), "-c", opening + textwrap.dedent(script)]
+    done = subprocess.run(command, env=micropython_environment(), capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_a_bridge_with_two_pwm_pins():
+    script = """
+        for action in (lambda: None, lambda: rover.drive(0.2, -9), rover.stop):
+            action()
+            report(*[round(duties[pin] / 65535, 3) for pin in (2, 3, 4, 5)])
+    """
+    assert on_board(script) == [[0, 0, 0, 0], [0.6, 0, 0, 1], [0, 0, 0, 0]]
+
+
+def test_bridges_with_an_enable_pin_and_no_encoders():
+    motors = {"left": {"forward": 2, "backward": 3, "enable": 4}, "right": {"forward": 5, "enable": 6}}
+    script = """
+        for speed in (0.4, -0.4):
+            rover.drive(speed, speed)
+            report(levels[2], levels[3], levels[5], duties[4], duties[6], rover.odometers())
+    """
+    assert on_board(script, HARDWARE | motors) == [
+        [1, 0, 1, 65535, 65535, None],
+        [0, 1, 0, 65535, 65535, None],
+    ]
+
+
+def test_encoders_count_both_ways_without_allocating():
+    script = """
+        micropython.heap_lock()
+        pulse(6, 100, 1)
+        pulse(8, 40, -1)
+        micropython.heap_unlock()
+        report(*rover.odometers())
+    """
+    assert on_board(script)[0] == pytest.approx([0.055, -0.022])
+
+
+def test_encoders_make_up_for_a_weak_motor_and_a_reversed_one_cannot_run_away():
+    script = """
+        turned = 0.0
+        for step in range(200):
+            rover.drive(0.1, 0.1)
+            utime.sleep_ms(50)
+            speed = 0.7 * 0.4 * (duties[2] / 65535 - 0.2) / 0.8
+            before, turned = turned, turned + speed * 0.05 / 0.00055
+            pulse(6, int(turned) - int(before), 1)
+            pulse(8, 9, -1)
+        report(speed, duties[4] / 65535)
+    """
+    assert on_board(script)[0] == pytest.approx([0.1, 0.6], abs=0.002)
+
+
+def test_the_motors_lose_power_when_the_agent_hangs_across_a_tick_wrap():
+    script = """
+        utime.sleep_ms(1800)
+        rover.drive(0.2, 0.2)
+        for _ in range(2):
+            utime.sleep_ms(400)
+            micropython.heap_lock()
+            machine.timers[0](None)
+            micropython.heap_unlock()
+            report(any(duties.values()))
+    """
+    assert on_board(script) == [[True], [False]]
+
+
+def test_sensors_read_meters_volts_and_contacts_and_one_sonar_fires_a_step():
+    script = """
+        machine.volts[26], levels[20] = 1.2, 0
+        rover.start(["sonar0", "sonar1", "sonar2", "ir", "bumper"])
+        machine.pings.clear()
+        report(*rover.read())
+        rover.read(), rover.read()
+        report(*sorted(machine.pings))
+    """
+    added = {"sensors": {"IR": {"analog": 26}, "bumper": {"switch": 20}}}
+    readings, pings = on_board(script, merge(HARDWARE, added))
+    assert readings == pytest.approx([0.1715, 0.343, 1.0, 1.2, 1], abs=0.001)
+    assert pings == [11, 13, 15]
+
+
+@pytest.mark.parametrize("fault", ["del echoes[13]", "levels[13] = 1"])
+def test_a_sonar_may_be_busy_for_a_moment_but_not_dead(fault):
+    script = f"""
+        rover.start(["sonar1"])
+        {fault}
+        for _ in range(3):
+            utime.sleep_ms(200)
+            report(failure(rover.read))
+    """
+    first, second, third = on_board(script)
+    assert first == second == [None]
+    assert "sonar1 does not answer" in third[0]
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"left": {"forward": 4}}, "hardware.right.forward: pin 4 already serves hardware.left.forward"),
+        ({"left": {"forwards": 1}}, "unknown setting `forwards`"),
+        ({"left": {"forward": "GP2"}}, "GPIO number"),
+        ({"left": {"encoder": []}}, "both wheels or for neither"),
+        ({"left": 2}, "hardware.left must be a table"),
+        ({"full_speed": 40}, "full_speed, in m/s"),
+        ({"sensors": {"sonar3": {"echo": 20}}}, "hardware.sensors.sonar3 needs the pins"),
+    ],
+)
+def test_mistakes_in_the_pin_list_name_their_key(change, message):
+    settings = merge(HARDWARE, change)
+    del settings["driver"]
+    with pytest.raises(InputError, match=message):
+        checked_pins(settings)
