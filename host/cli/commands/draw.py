@@ -1,0 +1,22 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from host.cli.common import START, Result, RobotOption
+
+PANEL = START
+
+
+def draw(
+    world: Annotated[str, typer.Argument(help="A world or an experiment: a built-in name or a TOML file.")],
+    out: Annotated[
+        Path | None, typer.Option("--out", help="A .png or .svg file; NAME-drawn.png by default.")
+    ] = None,
+    robot: RobotOption = None,
+) -> Result:
+    """Draw a world with the robot at each start, and the robot's sensors."""
+    from host.reports.draw import draw
+
+    picture = draw(world, out or f"{Path(world).stem}-drawn.png", robot)
+    return Result({"picture": picture}, f"Drawn to {picture}")

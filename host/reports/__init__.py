@@ -1,0 +1,1 @@
+"""Pictures and pages of worlds, runs, validations and studies."""

@@ -1,0 +1,117 @@
+"""A picture of a world and a robot, to check their files by eye."""
+
+import logging
+from pathlib import Path
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from host.evolution.experiment import DEFAULT_PARTS, Experiment
+from host.reports.figures import draw_picture, save_figure, styled
+from host.reports.scenes import beam, beam_shapes, body_shapes, sensed_distance, world_picture
+from host.reports.shapes import (
+    BLUE,
+    INK,
+    MUTED,
+    RED,
+    SOLID,
+    Label,
+    Mark,
+    Picture,
+    Shape,
+    color,
+    directions,
+    rings,
+)
+from protocol.errors import InputError
+from worlds.descriptions import Source, read_toml
+from worlds.free_space import FreeSpace
+from worlds.robot import Robot
+from worlds.simulator.bodies import Bodies
+from worlds.world import World
+
+MOST_LABELS = 32
+
+
+@styled()
+def draw(
+    source: str | Path | World | Experiment, out: Path | str, robot: Source | Robot | None = None
+) -> Path:
+    """Save a world, or an experiment's, with the robot at each start, beside a close-up of its sensors."""
+    world, own_robot = _world_and_robot(source)
+    body = Robot.load(robot or own_robot)
+    figure = Figure((10, 6.6), layout="constrained")
+    arena, close_up = figure.subplots(1, 2, width_ratios=[3, 2])
+    draw_picture(arena, world_picture(world, _route(world) + _starts(world, body), cells=True))
+    chosen = "" if world.starts else " (its starts are chosen for you)"
+    arena.set(title=world.name + chosen, xlabel="x (m)", ylabel="y (m)", frame_on=False)
+    arena.set_axis_on()
+    arena.grid(False)
+    draw_picture(close_up, _close_up(body))
+    close_up.set_title(f"{body.name}, {body.diameter:g} m across (rays are cut short)")
+    return save_figure(figure, out)
+
+
+def _world_and_robot(source: str | Path | World | Experiment) -> tuple[World, Source | Robot]:
+    if isinstance(source, str | Path):
+        source = Experiment.load(source) if _is_experiment(source) else World.load(source)
+    return (source, DEFAULT_PARTS["robot"]) if isinstance(source, World) else (source.world, source.robot)
+
+
+def _is_experiment(source: str | Path) -> bool:
+    own_keys = Experiment.model_fields.keys() - World.model_fields.keys()
+    if source in Experiment.builtin_names():
+        return True
+    return Path(source).is_file() and bool(own_keys & read_toml(Path(source)).keys())
+
+
+def _route(world: World) -> list[Mark]:
+    return [Shape([np.array(world.route)], stroke=MUTED, opacity=0.3)] if world.route else []
+
+
+def _starts(world: World, robot: Robot) -> list[Mark]:
+    """A start where the robot does not fit is drawn too, since the picture helps to mend it."""
+    space, marks = FreeSpace(world, robot), list[Mark]()
+    poses = np.array(world.starts) * [1, 1, np.pi / 180] if world.starts else space.starts()
+    bodies = _noiseless(world, robot)
+    for index, pose in enumerate(poses):
+        try:
+            space.check(pose, f"starts[{index}], drawn in red")
+            marks += [*_beams(bodies, pose), *body_shapes(robot, pose, INK if index else BLUE)]
+        except InputError as error:
+            logging.getLogger("ethobot").warning(str(error))
+            marks += body_shapes(robot, pose, RED)
+        behind = pose[:2] - (robot.radius + max(world.size) / 50) * directions(pose[2])
+        marks.append(Label(behind[0], behind[1], str(index), INK))
+    return marks
+
+
+def _noiseless(world: World, robot: Robot) -> Bodies:
+    sensors = [group | {"noise": 0} for group in robot.plain()["sensors"]]
+    return Bodies(world, Robot.load(robot.plain() | {"sensors": sensors, "uncertainty": {}}))
+
+
+def _beams(bodies: Bodies, pose: np.ndarray) -> list[Shape]:
+    """Each as long as the distance that its sensor reads."""
+    bodies.place([pose])
+    ranges = [pair for pair in zip(bodies.sensors, bodies.sense(), strict=True) if pair[0].kind == "range"]
+    return beam_shapes([beam(sensor, pose, sensed_distance(sensor, read)[0]) for sensor, read in ranges])
+
+
+def _close_up(robot: Robot) -> Picture:
+    """Facing up the page, with a color for each group of sensors and their numbers within it."""
+    pose, radius = np.array([0, 0, np.pi / 2]), robot.radius
+    marks: list[Mark] = [*body_shapes(robot, pose, SOLID)]
+    for index, group in enumerate(robot.sensors):
+        tint, sensors = color(1 + index), group.sensors()
+        length, label_at = (radius, 1.15 * radius) if group.kind == "range" else (radius / 3, -radius / 7)
+        beams = [beam(sensor, pose, length) for sensor in sensors]
+        marks += beam_shapes(beams, tint)
+        marks.append(Shape(rings([(*outline[0], radius / 30) for outline in beams], 12), fill=tint))
+        for number in range(0, len(sensors), 1 + (len(sensors) - 1) // MOST_LABELS):
+            x, y = beams[number][0] + label_at * directions(pose[2] + sensors[number].heading)
+            marks.append(Label(x, y, sensors[number].name.removeprefix(group.name), tint))
+        names = sensors[0].name + (f" to {sensors[-1].name}" if len(sensors) > 1 else "")
+        marks.append(Label(0, -radius * (2.5 + 0.2 * index), f"{names}: {group.kind}", tint))
+    below = 0.2 * radius * len(robot.sensors)
+    return Picture(marks, (-2.4 * radius, -2.5 * radius - below, 4.8 * radius, 4.9 * radius + below))

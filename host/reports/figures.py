@@ -1,0 +1,113 @@
+"""Matplotlib figures in one style, with no display. Make them inside `styled()`, which also decorates."""
+
+import io
+import math
+import textwrap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import matplotlib.style
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import PathPatch
+from matplotlib.path import Path as Outline
+
+from host.reports.output import MAKER, save
+from host.reports.shapes import COLORS, FAINT, INK, MUTED, Label, Mark, Picture
+from protocol.errors import InputError
+
+METADATA = {"png": {"Software": MAKER}, "svg": {"Creator": MAKER, "Date": None}}
+STYLE = {
+    "axes.edgecolor": MUTED,
+    "axes.grid": True,
+    "axes.labelcolor": MUTED,
+    "axes.prop_cycle": f"cycler(color={COLORS})".replace("#", ""),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 9,
+    "font.size": 9,
+    "grid.color": FAINT,
+    "legend.frameon": False,
+    "savefig.bbox": "tight",
+    "savefig.dpi": 160,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "ethobot",
+    "text.color": INK,
+    "text.parse_math": False,  # a `$` in a name stays text
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+}
+
+
+@contextmanager
+def styled() -> Iterator[None]:
+    with matplotlib.style.context(["default", STYLE]):
+        yield
+
+
+def new_figure(
+    count: int = 1, columns: int = 1, panel: tuple[float, float] = (4.6, 3.0)
+) -> tuple[Figure, list[Axes]]:
+    """`count` panels of that many inches, in rows of `columns`."""
+    rows = math.ceil(count / columns)
+    figure = Figure((panel[0] * columns, panel[1] * rows), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def draw_picture(axes: Axes, picture: Picture) -> None:
+    left, bottom, width, height = picture.box
+    axes.set(xlim=(left, left + width), ylim=(bottom, bottom + height), aspect="equal")
+    axes.set_axis_off()
+    draw_marks(axes, picture.marks)
+
+
+def draw_marks(axes: Axes, marks: Sequence[Mark]) -> list[Artist]:
+    return [_draw(axes, mark) for mark in marks if isinstance(mark, Label) or len(mark.lines)]
+
+
+@styled()
+def gallery(
+    pictures: Sequence[Picture], titles: Sequence[str], columns: int = 5, inches: float = 2.2
+) -> Figure:
+    """Pictures of one size, each under its title."""
+    *_, width, height = pictures[0].box
+    wrapped = [_wrapped(title, int(13 * inches)) for title in titles]
+    heading = 0.2 + 0.16 * max(title.count("\n") + 1 for title in wrapped)
+    panel = inches, inches * min(height / width, 2) + heading
+    figure, panels = new_figure(len(pictures), min(columns, len(pictures)), panel)
+    for axes, picture, title in zip(panels, pictures, wrapped, strict=True):
+        draw_picture(axes, picture)
+        axes.set_title(title)
+    return figure
+
+
+@styled()
+def render(figure: Figure, kind: str) -> bytes:
+    content = io.BytesIO()
+    figure.savefig(content, format=kind, metadata=METADATA[kind])
+    return content.getvalue()
+
+
+def save_figure(figure: Figure, path: Path | str) -> Path:
+    path = Path(path)
+    kind = path.suffix.lower().lstrip(".")
+    if kind not in METADATA:
+        raise InputError(f"{path}: end the name in .png or .svg")
+    return save(path, render(figure, kind))
+
+
+def _wrapped(title: str, width: int) -> str:
+    return "\n".join(textwrap.fill(line, width) for line in title.splitlines())
+
+
+def _draw(axes: Axes, mark: Mark) -> Artist:
+    if isinstance(mark, Label):
+        return axes.text(mark.x, mark.y, mark.text, color=mark.color, ha=mark.align, va="center", size=7.5)
+    codes = np.full(sum(map(len, mark.lines)), Outline.LINETO)
+    codes[np.cumsum([0, *map(len, mark.lines)])[:-1]] = Outline.MOVETO
+    outline = Outline(np.concatenate(mark.lines), codes)
+    look = {"ec": mark.stroke, "fc": mark.fill, "lw": mark.width, "capstyle": "round", "joinstyle": "round"}
+    return axes.add_artist(PathPatch(outline, alpha=mark.opacity, **look))

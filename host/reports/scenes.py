@@ -1,0 +1,133 @@
+"""What worlds, robots and paths look like, in meters."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from host.reports.shapes import (
+    BLUE,
+    FAINT,
+    FLOOR,
+    GOLD,
+    GREEN,
+    INK,
+    ORANGE,
+    PURPLE,
+    RED,
+    SOLID,
+    Label,
+    Mark,
+    Picture,
+    Shape,
+    arrowheads,
+    directions,
+    placed,
+    rings,
+)
+from worlds.robot import Robot, Sensor
+from worlds.world import World, Zone
+
+ARROWS = 7
+MARGIN = 0.012  # of the longer side
+
+
+def world_picture(world: World, marks: Sequence[Mark] = (), cells: bool = False) -> Picture:
+    """The world with `marks` on it, and with the lines of its signature `cells` if wanted."""
+    (width, height), margin = world.size, MARGIN * max(world.size)
+    floor = Shape([np.array([[0, 0], [width, 0], [width, height], [0, height]])], fill=FLOOR)
+    grid = [_cell_lines(world)] if cells else []
+    return Picture(
+        [floor, *grid, *_features(world), *_obstacles(world), *marks],
+        (-margin, -margin, width + 2 * margin, height + 2 * margin),
+    )
+
+
+def path_shapes(x: np.ndarray, y: np.ndarray, world: World, color: str = BLUE) -> list[Shape]:
+    """A path with a dot where it starts, and arrowheads that show which way it goes."""
+    points, unit = np.column_stack([x, y]).astype(float), max(world.size) / 100
+    moves = np.diff(points, axis=0)
+    along = np.hypot(*moves.T).cumsum()
+    arrows = min(ARROWS, int(along[-1] / (12 * unit))) if len(along) else 0
+    at = np.searchsorted(along, (np.arange(arrows) + 0.5) / max(arrows, 1) * along[-1:].sum())
+    poses = np.column_stack([points[at], np.arctan2(moves[at, 1], moves[at, 0])])
+    return [
+        Shape([points], stroke=color, width=1.1, opacity=0.8),
+        Shape(arrowheads(poses, 3.6 * unit), fill=color),
+        Shape(rings([*points[0], 1.4 * unit], 16), stroke=color, fill="white", width=1.3),
+    ]
+
+
+def body_shapes(robot: Robot, pose: np.ndarray | Sequence[float], color: str = INK) -> list[Shape]:
+    """The body with its wheels, and an arrowhead for its heading."""
+    tire = robot.radius * np.array([[-0.35, -0.07], [0.35, -0.07], [0.35, 0.07], [-0.35, 0.07]])
+    wheels = [placed(tire + np.array([0, side * robot.track / 2]), pose) for side in (1, -1)]
+    return [
+        Shape(rings([pose[0], pose[1], robot.radius], 48), stroke=color, fill="white"),
+        Shape([*wheels, *arrowheads(np.array([pose]), robot.radius)], fill=color),
+    ]
+
+
+def beam(sensor: Sensor, pose: np.ndarray | Sequence[float], length: float) -> np.ndarray:
+    """The outline of what a sensor covers: a wedge, or with no cone a line."""
+    ends = length * directions(sensor.heading + sensor.cone * np.linspace(-0.5, 0.5, 9 if sensor.cone else 1))
+    return placed(np.pad(ends, ((1, 1), (0, 0))) + np.array([sensor.x, sensor.y]), pose)
+
+
+def beam_shapes(outlines: Sequence[np.ndarray], color: str = ORANGE) -> list[Shape]:
+    return [Shape(outlines, fill=color, opacity=0.13), Shape(outlines, stroke=color, width=0.7, opacity=0.6)]
+
+
+def sensed_distance(sensor: Sensor, readings: np.ndarray) -> np.ndarray:
+    """Meters at which a range sensor gives these readings; the nearest, where several would."""
+    distances = np.linspace(sensor.response[0][0], sensor.reach, 256)
+    expected = np.interp(distances, *np.transpose(sensor.response))
+    sign = 1 if expected[-1] > expected[0] else -1
+    return np.interp(sign * readings, np.maximum.accumulate(sign * expected), distances)
+
+
+def _cell_lines(world: World) -> Shape:
+    (width, height), (columns, rows) = world.size, world.grid
+    upright = [[[x, 0], [x, height]] for x in np.linspace(0, width, columns + 1)]
+    level = [[[0, y], [width, y]] for y in np.linspace(0, height, rows + 1)]
+    return Shape(np.array(upright + level), stroke=FAINT, width=0.7)
+
+
+def _obstacles(world: World) -> list[Shape]:
+    discs, segments = world.discs(), world.segments()
+    corners = int(np.clip(150 * np.sqrt(discs[:, 2].max(initial=0) / max(world.size)), 8, 64))
+    width = 1.4 if len(segments) + len(discs) < 300 else 0.4
+    return [
+        Shape([_counterclockwise(np.array(polygon)) for polygon in world.polygons], fill=SOLID),
+        Shape(rings(discs, corners), stroke=INK, fill=SOLID, width=width),
+        Shape(segments.reshape(-1, 2, 2), stroke=INK, width=width),
+    ]
+
+
+def _counterclockwise(corners: np.ndarray) -> np.ndarray:
+    """Outlines that overlap and run opposite ways would be drawn with a hole."""
+    x, y = corners.T
+    return corners if (x * np.roll(y, -1) - y * np.roll(x, -1)).sum() > 0 else corners[::-1]
+
+
+def _features(world: World) -> list[Mark]:
+    unit = max(world.size) / 100
+    marks: list[Mark] = []
+    for zone in world.zones:
+        tint = RED if zone.reward < 0 else GREEN
+        marks += [Shape([_outline(zone)], tint, tint, opacity=0.16), Label(*zone.center, zone.name, tint)]
+    for lamp in world.lamps:
+        for share in (1, 0.66, 0.33):
+            glow = rings([*lamp.center, share * lamp.reach]).clip(0, world.size)
+            marks.append(Shape(glow, fill="#f5c211", opacity=0.13))
+        marks.append(Shape(rings([*lamp.center, 1.5 * unit], 16), GOLD, "#f5c211"))
+    for marker in world.markers:
+        marks.append(Shape(rings([*marker.center, marker.width / 2], 4), PURPLE, PURPLE, opacity=0.5))
+    if world.goal:
+        disc = rings([*world.goal.center, world.goal.radius])
+        marks += [Shape(disc, GREEN, GREEN, opacity=0.25), Label(*world.goal.center, "goal", GREEN)]
+    return marks
+
+
+def _outline(zone: Zone) -> np.ndarray:
+    around = directions(np.linspace(0, 2 * np.pi, 65) + 1e-9)
+    return zone.center + zone.radius * around + np.sign(around) * zone.size / 2
