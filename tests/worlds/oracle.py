@@ -1,0 +1,74 @@
+"""A slow, plain, noiseless simulator in double precision that shares no arithmetic with the real one."""
+
+import cmath
+import math
+
+import numpy as np
+
+
+def cross(a, b):
+    return (a.conjugate() * b).imag
+
+
+class Oracle:
+    """Points and directions are complex numbers. Every obstacle is tested every time."""
+
+    def __init__(self, world, robot):
+        self.world, self.robot = world, robot
+        self.walls = [(complex(x1, y1), complex(x2, y2)) for x1, y1, x2, y2 in world.segments()]
+        self.discs = [(complex(x, y), radius) for x, y, radius in world.discs()]
+
+    def cast(self, origin, angle):
+        direction, hits = cmath.rect(1, angle), [math.inf]
+        for start, end in self.walls:
+            if denominator := cross(direction, end - start):
+                distance = cross(start - origin, end - start) / denominator
+                if distance >= 0 and 0 <= cross(start - origin, direction) / denominator <= 1:
+                    hits.append(distance)
+        for center, radius in self.discs:
+            offset = origin - center
+            roots = np.roots([1, 2 * (offset.conjugate() * direction).real, abs(offset) ** 2 - radius**2])
+            hits += [root.real for root in roots if root.imag == 0 and root.real >= 0]
+        return min(hits)
+
+    def gap(self, x, y):
+        point = complex(x, y)
+        gaps = [abs(point - center) - radius for center, radius in self.discs]
+        for start, end in self.walls:
+            along = min(1, max(0, ((point - start) / (end - start)).real))
+            gaps.append(abs(point - start - along * (end - start)))
+        return min(gaps) - self.robot.radius
+
+    def reading(self, sensor, x, y, theta):
+        center = complex(x, y)
+        origin, facing = center + complex(sensor.x, sensor.y) * cmath.rect(1, theta), theta + sensor.heading
+
+        def off_axis(point, seen_from):
+            return abs(cmath.phase((complex(*point) - seen_from) / cmath.rect(1, facing)))
+
+        if sensor.kind == "range":
+            stimulus = min(self.cast(origin, theta + heading) for heading in sensor.ray_headings())
+        elif sensor.kind == "light":
+            stimulus = sum(
+                lamp.power
+                / (1 + (abs(complex(*lamp.center) - center) / lamp.reach) ** 2)
+                * math.cos(off_axis(lamp.center, center) / 2) ** 2
+                for lamp in self.world.lamps
+            )
+        elif sensor.kind == "marker":
+            seen = [m for m in self.world.markers if off_axis(m.center, origin) <= sensor.cone / 2]
+            stimulus = max(
+                [m.width / abs(complex(*m.center) - origin) / sensor.cone for m in seen], default=0
+            )
+        else:
+            stimulus = math.cos(off_axis(self.world.goal.center, center) / 2) ** 2
+        return sensor.reading_at(min(stimulus, 1e6))
+
+    def move(self, x, y, theta, left, right):
+        """Along the exact arc; where the body would not fit at its end, only the turn happens."""
+        stride = self.robot.top_speed * self.robot.period
+        travel, turn = stride * (left + right) / 2, stride * (right - left) / self.robot.track
+        chord = travel * np.sinc(turn / 2 / math.pi)
+        end = complex(x, y) + cmath.rect(chord, theta + turn / 2)
+        blocked = self.gap(end.real, end.imag) < 0
+        return (x, y, theta + turn, True) if blocked else (end.real, end.imag, theta + turn, False)

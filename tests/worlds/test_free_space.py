@@ -1,0 +1,53 @@
+import numpy as np
+import pytest
+from pytest import approx
+
+from protocol.errors import InputError
+from tests.worlds.oracle import Oracle
+from tests.worlds.samples import cluttered_world
+from worlds.free_space import FreeSpace
+from worlds.robot import Robot
+from worlds.world import World
+
+BOX = [[0.1, 0.1], [0.9, 0.1], [0.9, 0.8], [0.1, 0.8]]
+
+
+def space(**world):
+    return FreeSpace(World.load({"size": [1, 1], **world}), Robot.load("khepera"))
+
+
+def test_clearance_is_the_oracles():
+    free, points = space(**cluttered_world(0)), np.random.default_rng(0).random((200, 2))
+    assert free.clearance(points) == approx([Oracle(free.world, free.robot).gap(*point) for point in points])
+
+
+@pytest.mark.parametrize(
+    ("world", "message"),
+    [
+        ({"walls": [[[0.51, 0], [0.51, 1]]]}, "inside a wall"),
+        ({"circles": [{"center": [0.5, 0.5], "radius": 0.3}]}, "inside a wall"),
+        ({"polygons": [BOX]}, "inside a wall"),
+        ({"size": [0.4, 1]}, "outside the world"),
+    ],
+)
+def test_a_start_where_the_robot_does_not_fit_is_refused(world, message):
+    with pytest.raises(InputError, match=rf"starts\[1\]: .*{message}"):
+        space(starts=[[0.05, 0.95, 0], [0.5, 0.5, 0]], **world).starts()
+
+
+def test_chosen_starts_are_free_and_apart_and_never_inside_a_polygon():
+    free = space(polygons=[BOX])
+    starts = free.starts()
+    assert free.clearance(starts).min() > 0.015
+    assert np.sort(np.linalg.norm(starts[:, None, :2] - starts[:, :2], axis=2))[:, 1].min() > 0.2
+
+
+def test_only_what_can_be_reached_from_the_starts_counts():
+    free = space(walls=[[[0.3, 0], [0.3, 0.48]], [[0.3, 0.52], [0.3, 1]]], starts=[[0.1, 0.5, 0]])
+    assert free.random_starts(200, np.random.default_rng(0))[:, 0].max() < 0.3
+    assert free.reachable_tiles(0.1) == 30
+
+
+def test_a_robot_too_large_for_the_world_is_told_so():
+    with pytest.raises(InputError, match="fits nowhere"):
+        FreeSpace(World.load({"size": [0.5, 0.5]}), Robot.load("pioneer")).starts()
