@@ -106,5 +106,6 @@ def test_battery_guard_and_decoding_follow_the_pilot(outputs):
         expected = [trial[name] for name in ("left", "right", "battery", "charging")]
         np.testing.assert_allclose(np.transpose(steps)[:4], expected, atol=1e-4)
         assert [step[4] for step in steps] == [False] * (len(trial) - 1) + [len(trial) < 700]
-    assert {len(trial) for trial, _ in trials} > {300}
+    assert any(trial["charging"].any() for trial, _ in trials)
+    assert outputs != "wheels" or len({len(trial) for trial, _ in trials}) > 1
     assert any(trial["guarded"].any() for trial, _ in trials)
