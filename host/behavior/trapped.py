@@ -1,0 +1,58 @@
+"""A robot is trapped once it has stayed within four body diameters of one point for 30 seconds."""
+
+import numpy as np
+
+from host.behavior.signatures import EVERY
+from worlds.robot import Robot
+from worlds.simulator.compiling import kernel
+
+DIAMETERS = 4.0
+SECONDS = 30.0
+
+
+def trapped(
+    x: np.ndarray,
+    y: np.ndarray,
+    robot: Robot,
+    steps: np.ndarray | None = None,
+    every: int = EVERY,
+    diameters: float = DIAMETERS,
+) -> np.ndarray:
+    """Whether each path, of [paths, samples] taken at `every` steps, was ever trapped in the `steps` it lived.
+
+    The point is the middle of the box around those 30 seconds of path.
+    """
+    x, y = (np.ascontiguousarray(axis, np.float32) for axis in (x, y))
+    lived = np.full(len(x), x.shape[1]) if steps is None else np.minimum(x.shape[1], -(-steps // every))
+    found = np.zeros(len(x), bool)
+    _find_stays(x, y, lived.astype(np.int64), window(robot, every), diameters * robot.diameter, found)
+    return found
+
+
+def window(robot: Robot, every: int = EVERY) -> int:
+    """How many samples span the 30 seconds."""
+    return 1 + max(1, round(SECONDS / (every * robot.period)))
+
+
+def _stays(x: np.ndarray, y: np.ndarray, radius: float) -> bool:
+    left, right, low, high = x[0], x[0], y[0], y[0]
+    for k in range(len(x)):
+        left, right, low, high = min(left, x[k]), max(right, x[k]), min(low, y[k]), max(high, y[k])
+        if max(right - left, high - low) > 2.0 * radius:
+            return False
+    farthest = 0.0
+    for k in range(len(x)):
+        dx, dy = x[k] - 0.5 * (left + right), y[k] - 0.5 * (low + high)
+        farthest = max(farthest, dx * dx + dy * dy)
+    return farthest <= radius * radius
+
+
+@kernel
+def _find_stays(
+    x: np.ndarray, y: np.ndarray, lived: np.ndarray, span: int, radius: float, found: np.ndarray
+) -> None:
+    for path in range(len(x)):
+        for first in range(lived[path] - span + 1):
+            if _stays(x[path, first : first + span], y[path, first : first + span], radius):
+                found[path] = True
+                break
