@@ -1,0 +1,1 @@
+"""A controller as C, for boards that run no Python."""

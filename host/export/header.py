@@ -1,0 +1,89 @@
+"""One C99 header that does what the agent's pilot does."""
+
+import re
+import textwrap
+from bisect import bisect_left
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import jinja2
+import numpy as np
+
+from host.controller import Controller
+from host.export.c_rules import c_function
+from host.files import write_atomically
+from protocol import rules
+from protocol.errors import InputError
+from protocol.program import Program
+
+BANNER = "/* Written by `ethobot export`, which may replace this file: keep your own code elsewhere. */"
+RULES = (
+    rules.clamp,
+    rules.activation,
+    rules.scale,
+    rules.decode,
+    rules.in_charger,
+    rules.recharge,
+    rules.hold_after_stall,
+    rules.guard,
+)
+
+
+@dataclass(frozen=True)
+class Header:
+    path: Path
+    prefix: str  # of the names that it defines
+    sensors: list[str]  # the order of the readings
+    period: float
+
+
+def export(controller: Controller | Path | str, out: Path | str) -> Header:
+    """Write a controller as a C header. Its names begin with the file's, so several can be used together."""
+    program = (controller if isinstance(controller, Controller) else Controller.load(controller)).program()
+    out = Path(out)
+    if out.exists() and not (out.is_file() and out.read_bytes().startswith(BANNER.encode())):
+        raise InputError(f"{out} exists and is not an exported header; name a new file, such as controller.h")
+    prefix = re.sub(r"[^a-z0-9]+", "_", out.stem.lower()).strip("_")
+    prefix = prefix if prefix[:1].isalpha() else f"controller_{prefix}".rstrip("_")
+    write_atomically(out, _render(program, prefix))
+    return Header(out, prefix, program.sensors, program.period_ms / 1000)
+
+
+def _render(program: Program, prefix: str) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent),
+        trim_blocks=True,
+        keep_trailing_newline=True,
+        undefined=jinja2.StrictUndefined,
+    )
+    environment.filters |= {
+        "real": lambda value: f"(ethobot_real){value!r}",
+        "array": _array,
+        "string": _string,
+    }
+    return environment.get_template("header.h.jinja").render(
+        banner=BANNER,
+        name=prefix,
+        NAME=prefix.upper(),
+        program=program,
+        functions=map(c_function, RULES),
+        starts=[
+            bisect_left(program.targets, node) for node in range(program.first_output, program.nodes + 1)
+        ],
+        sources=[*program.sources, 0],
+        weights=[f"{np.float32(weight)!s}f" for weight in [*program.weights, 0]],
+    )
+
+
+def _array(values: Iterable[object]) -> str:
+    lines = textwrap.wrap(", ".join(map(str, values)), 100, break_on_hyphens=False)
+    return "{\n" + textwrap.indent("\n".join(lines), " " * 8) + "\n    }"
+
+
+def _string(text: str) -> str:
+    """A literal in which nothing of a user's text can end the string or become code."""
+    characters = (
+        chr(byte) if re.match(rb"[\w .,-]", bytes([byte])) else f"\\{byte:03o}" for byte in text.encode()
+    )
+    return f'"{"".join(characters)}"'
