@@ -15,6 +15,7 @@ from worlds.world import MAX_FEATURES
 LANES = 64
 MAX_RAYS = 25 * MAX_SENSORS
 MAX_NEAR = 8192  # obstacles of one kind in sight of one grid cell
+LINKS_AT_ONCE = 4
 QUEUE = MAX_DELAY + 1
 
 Block = Any  # a record of the type BLOCK
@@ -37,7 +38,7 @@ def _shared(names: str, *shape: int, dtype: type = np.float32) -> list[tuple]:
 _STATE = [
     *_lanes(" ".join(COLUMNS)),
     *_lanes("readings", MAX_SENSORS),
-    *_lanes("next_x next_y next_cos next_sin try_x try_y advance swing touching"),
+    *_lanes("next_x next_y next_cos next_sin try_x try_y advance swing touching more_hinges"),
     *_lanes("wheels carry wheel_gain", 2),
     *_lanes("queue", 2, QUEUE),
     *_lanes("inverse_track alive charge recharges hold forward signal ahead behind"),
@@ -68,7 +69,7 @@ _ROBOT = [
     *_shared("delay substeps period_ms sensors rays", dtype=np.int32),
     *_shared("kind knots refresh_ms phase_ms", MAX_SENSORS, dtype=np.int32),
     *_shared("sensor_x sensor_y sensor_cos sensor_sin cone cone_cos sensor_noise", MAX_SENSORS),
-    *_shared("first_stimulus last_reading lowest highest zero one", MAX_SENSORS),
+    *_shared("no_stimulus first_stimulus last_reading lowest highest zero one", MAX_SENSORS),
     *_shared("knot bend", MAX_SENSORS, MAX_KNOTS),
     *_shared("ray_sensor", MAX_RAYS, dtype=np.uint32),
     *_shared("ray", MAX_RAYS, 4),  # x, y, cos, sin on the robot

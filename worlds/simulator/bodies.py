@@ -64,10 +64,7 @@ class Bodies:
 @kernel
 def _move(block: Block, left: np.ndarray, right: np.ndarray, odometers: np.ndarray) -> None:
     for lane in range(len(left)):
-        block.left[lane], block.right[lane] = (
-            min(max(left[lane], -1.0), 1.0),
-            min(max(right[lane], -1.0), 1.0),
-        )
+        block.left[lane], block.right[lane] = left[lane], right[lane]
     plan_move(block)
     finish_move(block)
     for lane in range(len(left)):

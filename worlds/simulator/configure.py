@@ -123,6 +123,7 @@ def _describe_sensor(block: Block, index: int, sensor: Sensor) -> None:
     slopes = np.append(np.diff(readings) / np.diff(knots), 0)
     block["knot"][index, : len(knots)] = knots
     block["bend"][index, 1 : len(knots)] = np.diff(slopes)
+    no_stimulus = sensor.reach if sensor.kind == "range" else 0
     fields = {
         "kind": SENSOR_KINDS.index(sensor.kind),
         "sensor_x": sensor.x,
@@ -134,6 +135,8 @@ def _describe_sensor(block: Block, index: int, sensor: Sensor) -> None:
         "sensor_noise": sensor.noise,
         "refresh_ms": round(1000 * sensor.refresh),
         "knots": len(knots),
+        "no_stimulus": no_stimulus,
+        "stimulus": no_stimulus,
         "first_stimulus": knots[0],
         "last_reading": readings[-1],
         "lowest": readings.min(),

@@ -10,11 +10,8 @@ from worlds.simulator.noise import jitter
 
 def plan_move(block: Block) -> None:
     """Works out the next pose, `speed` and `blocked`, and leaves the present pose for fitness to see."""
-    now = block.step % QUEUE
-    for lane in range(LANES):
-        block.queue[0, now, lane], block.queue[1, now, lane] = block.left[lane], block.right[lane]
-    _run_motor(block, 0)
-    _run_motor(block, 1)
+    _run_motor(block, 0, block.left)
+    _run_motor(block, 1, block.right)
     stride, noise, share = block.stride, block.wheel_noise, 1.0 / block.substeps
     for lane in range(LANES):
         block.turned_left[lane] = block.wheels[0, lane] * jitter(block, lane, noise)
@@ -37,20 +34,20 @@ def finish_move(block: Block) -> None:
     block.step += 1
 
 
-def _run_motor(block: Block, side: int) -> None:
-    wanted, then = block.scratch, (block.step + QUEUE - block.delay) % QUEUE
+def _run_motor(block: Block, side: int, commands: np.ndarray) -> None:
+    now, then = block.step % QUEUE, (block.step + QUEUE - block.delay) % QUEUE
     unit, dead_band, rate, limit = block.speed_unit, block.dead_band, block.response_rate, block.acceleration
     for lane in range(LANES):
-        wanted[0, lane] = block.queue[side, then, lane]
+        block.queue[side, now, lane] = clamp(commands[lane], -1.0, 1.0)
     if unit > 0.0:
         for lane in range(LANES):
-            wanted[0, lane], block.carry[side, lane] = quantize(
-                wanted[0, lane], block.carry[side, lane], unit
+            block.queue[side, now, lane], block.carry[side, lane] = quantize(
+                block.queue[side, now, lane], block.carry[side, lane], unit
             )
     for lane in range(LANES):
-        target = wanted[0, lane] if abs(wanted[0, lane]) >= dead_band else 0.0
-        speed = block.wheels[side, lane]
-        block.wheels[side, lane] = clamp(rate * target + (1.0 - rate) * speed, speed - limit, speed + limit)
+        wanted, speed = block.queue[side, then, lane], block.wheels[side, lane]
+        wanted = wanted if abs(wanted) >= dead_band else 0.0
+        block.wheels[side, lane] = clamp(rate * wanted + (1.0 - rate) * speed, speed - limit, speed + limit)
 
 
 def _substep(block: Block) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from protocol.rules import activation
 from worlds.networks import Networks
-from worlds.simulator.block import LANES, Block
+from worlds.simulator.block import LANES, LINKS_AT_ONCE, Block
 
 
 class Links(NamedTuple):
@@ -52,13 +52,16 @@ def lay_out_links(block: Block, links: Links, members: np.ndarray) -> None:
 
 
 def _number_links(block: Block, first_target: int, end_target: int) -> None:
-    # Source by source, so that neighboring links add to different nodes and need not wait for each other.
-    for source in range(block.nodes):
-        for target in range(first_target, end_target):
+    """Each node's links are padded to a multiple of LINKS_AT_ONCE, with links from the bias that stay zero."""
+    for target in range(first_target, end_target):
+        for source in range(block.nodes):
             if block.link_of[source, target] >= 0:
                 block.link_of[source, target] = block.links
                 block.link_source[block.links], block.link_target[block.links] = source, target
                 block.links += 1
+        while block.links % LINKS_AT_ONCE:
+            block.link_source[block.links] = 0
+            block.links += 1
 
 
 def load_network(block: Block, lane: int, links: Links, member: int) -> None:
@@ -87,10 +90,21 @@ def update_network(block: Block) -> None:
 
 
 def _update(block: Block, first_link: int, end_link: int, first_node: int, end_node: int) -> None:
-    for link in range(first_link, end_link):
-        source, target = block.link_source[link], block.link_target[link]
+    weights, values, sources = block.weights, block.values, block.link_source
+    for group in range(first_link // LINKS_AT_ONCE, end_link // LINKS_AT_ONCE):
+        link = np.uint32(group * LINKS_AT_ONCE)
+        target, a, b, c, d = (
+            block.link_target[link],
+            sources[link],
+            sources[link + 1],
+            sources[link + 2],
+            sources[link + 3],
+        )
         for lane in range(LANES):
-            block.totals[target, lane] += block.weights[link, lane] * block.values[source, lane]
+            total = block.totals[target, lane] + weights[link, lane] * values[a, lane]
+            total += weights[link + 1, lane] * values[b, lane]
+            total += weights[link + 2, lane] * values[c, lane]
+            block.totals[target, lane] = total + weights[link + 3, lane] * values[d, lane]
     for node in range(first_node, end_node):
         for lane in range(LANES):
             block.values[node, lane] = activation(block.totals[node, lane])

@@ -9,7 +9,6 @@ from worlds.simulator.geometry import into_frame, ray_to_disc, ray_to_wall, squa
 from worlds.simulator.noise import jitter
 
 RANGE, BUMPER, STALL, LIGHT, MARKER, GOAL = range(len(SENSOR_KINDS))
-OUT_OF_RANGE = 1000.0
 
 
 def sense(block: Block) -> None:
@@ -31,9 +30,6 @@ def _choose_due_sensors(block: Block) -> None:
         always = refresh <= block.period_ms or block.step == 0
         elapsed = block.step * block.period_ms + block.phase_ms[sensor]
         block.due[sensor] = always or elapsed % refresh < block.period_ms
-        nothing = OUT_OF_RANGE if block.kind[sensor] == RANGE else 0.0
-        for lane in range(LANES):
-            block.stimulus[sensor, lane] = nothing
     count = 0
     for ray in range(block.rays):
         block.due_rays[count] = ray
@@ -166,16 +162,30 @@ def _presses(block: Block, lane: int, bumper: tuple, to_x: float, to_y: float, r
     return 1.0 if (distance <= reach) & (ahead * cos + aside * sin >= cone_cos * distance) else 0.0
 
 
+def _hinge(block: Block, sensor: int, index: int) -> tuple[float, float, float]:
+    return block.first_stimulus[sensor], block.knot[sensor, index], block.bend[sensor, index]
+
+
+def _bent(hinge: tuple, stimulus: float) -> float:
+    first, knot, bend = hinge
+    return bend * (knot - clamp(stimulus, first, knot))
+
+
 def _respond(block: Block, sensor: int) -> None:
-    """The response table as a sum of hinges, which needs no lookup; then gain, noise and saturation."""
-    first, last_reading, readings = block.first_stimulus[sensor], block.last_reading[sensor], block.scratch
-    for lane in range(LANES):
-        readings[0, lane] = last_reading
-    for index in range(1, block.knots[sensor]):
-        knot, bend = block.knot[sensor, index], block.bend[sensor, index]
+    """The response table as a sum of hinges, which needs no lookup; then gain, noise and saturation.
+
+    The first three hinges, all that most tables have, share one pass with the rest of the work.
+    """
+    for index in range(4, block.knots[sensor]):
+        hinge = _hinge(block, sensor, index)
         for lane in range(LANES):
-            readings[0, lane] += bend * (knot - clamp(block.stimulus[sensor, lane], first, knot))
+            block.more_hinges[lane] += _bent(hinge, block.stimulus[sensor, lane])
+    one, two, three = _hinge(block, sensor, 1), _hinge(block, sensor, 2), _hinge(block, sensor, 3)
+    last_reading, no_stimulus = block.last_reading[sensor], block.no_stimulus[sensor]
     noise, lowest, highest = block.sensor_noise[sensor], block.lowest[sensor], block.highest[sensor]
     for lane in range(LANES):
-        reading = readings[0, lane] * block.sensor_gain[sensor, lane] * jitter(block, lane, noise)
-        block.readings[sensor, lane] = clamp(reading, lowest, highest)
+        stimulus = block.stimulus[sensor, lane]
+        reading = _bent(one, stimulus) + _bent(two, stimulus) + (_bent(three, stimulus) + last_reading)
+        reading = (reading + block.more_hinges[lane]) * block.sensor_gain[sensor, lane]
+        block.readings[sensor, lane] = clamp(reading * jitter(block, lane, noise), lowest, highest)
+        block.stimulus[sensor, lane], block.more_hinges[lane] = no_stimulus, 0.0
