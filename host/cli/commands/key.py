@@ -1,0 +1,10 @@
+from host.cli.common import ROBOT, Result
+
+PANEL = ROBOT
+
+
+def key() -> Result:
+    """Print the key that robots on a network must share with this host, making it on first use."""
+    from host.lab.key import host_key
+
+    return Result({"key": host_key()}, host_key())

@@ -1,0 +1,1 @@
+"""Work with robots: links, trials, the twin and calibration."""

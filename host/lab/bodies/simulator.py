@@ -1,0 +1,46 @@
+"""The simulator's own robot, as the hardware of a twin."""
+
+from robot_agent.drivers.driver import Driver
+from worlds.free_space import FreeSpace
+from worlds.robot import Robot
+from worlds.simulator.bodies import Bodies
+from worlds.world import World
+
+
+class Body(Driver):
+    """Each `drive` is one control period."""
+
+    def __init__(self, world: World, robot: Robot) -> None:
+        self._world, self._robot, self._free_space = world, robot, FreeSpace(world, robot)
+        self.sensors = tuple(sensor.name for sensor in robot.all_sensors)
+        self.max_speed, self.period_ms = robot.top_speed, robot.period_ms
+        self._seed = 0
+        self._bodies = Bodies(world, robot)
+        self._bodies.place(self._free_space.starts()[0])
+        self.read()  # with the next line, compiles now what a trial could not wait for
+        self.stop()
+
+    def start(self, sensors: list[str]) -> None:
+        if sensors != [sensor.name for sensor in self._bodies.sensors]:
+            chosen = [self._robot.all_sensors[self.sensors.index(name)] for name in sensors]
+            pose, self._bodies = self._bodies.poses, Bodies(self._world, self._robot, chosen)
+            self._bodies.place(pose, self._seed)
+
+    def seed(self, seed: int) -> None:
+        self._seed = seed
+        self._bodies.place(self._bodies.poses, seed)
+
+    def place(self, x: float, y: float, theta: float) -> bool:
+        self._free_space.check((x, y))
+        self._bodies.place([x, y, theta], self._seed)
+        return True
+
+    def read(self) -> list[float]:
+        return self._bodies.sense()[:, 0].tolist()
+
+    def odometers(self) -> tuple[float, float]:
+        left, right = self._bodies.odometers[:, 0].tolist()
+        return left, right
+
+    def drive(self, left: float, right: float) -> None:
+        self._bodies.move(left / self._robot.top_speed, right / self._robot.top_speed)

@@ -1,0 +1,179 @@
+"""A robot that this host owns, real or twin, and the trials that it runs."""
+
+import contextlib
+import logging
+import threading
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from host.controller import Controller
+from host.lab.errors import LinkError, NotOursError, Stopped, TrialCut
+from host.lab.jobs import controllers_job, script_job
+from host.lab.log_reader import LogReader
+from host.lab.session import Session
+from host.lab.stream import Stream, poll_interval
+from host.progress import Report, silent
+from host.trial_file import TrialWriter
+from protocol import messages
+from protocol.errors import EthobotError, InputError
+from worlds.setup import Setup
+from worlds.trial import Trial
+
+Pose = Sequence[float] | np.ndarray  # x, y and radians
+
+LOAD_PATIENCE = 30.0  # seconds; a driver may have to wake its hardware
+PARTING_PATIENCE = 1.0
+KEEP_SECONDS = messages.OWNER_MS / 1000 / 4
+CUT_REASONS = {
+    messages.SILENCE: "the robot stopped because it did not hear from this host in time; check the link",
+    messages.TIME_LIMIT: "the robot fell too far behind its period; lengthen `period` in the robot file",
+    messages.ENDED: "the trial was ended early",
+}
+
+
+class ConnectedRobot:
+    """Made by `connect`. A thread keeps it ours between trials; during one, only the caller's polls do."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._status = session.claim()
+        self.label = session.label
+        self.name: str = self._status["name"]
+        self.sensors: list[str] = self._status["sensors"]
+        self.can_place: bool = self._status["can_place"]
+        self.fast: bool = self._status["fast"]
+        self._stopped = False
+        self._in_use, self._closing = threading.Lock(), threading.Event()
+        threading.Thread(target=self._keep, daemon=True).start()
+
+    def run(
+        self,
+        controller: Controller | Sequence[Controller],
+        steps: int,
+        start: Pose,
+        place: bool = True,
+        seed: int = 0,
+        out: Path | str | None = None,
+        report: Report = silent,
+    ) -> Trial:
+        """Dead reckoning begins at `start`, where a twin is also put if `place`. `seed` is for a twin's noise.
+
+        Rows go to the file `out` as they arrive. Several controllers make a set that switches when trapped.
+        """
+        job = controllers_job([controller] if isinstance(controller, Controller) else controller)
+        return self._trial(job, steps, start, place, seed, out, report)
+
+    def drive(
+        self,
+        setup: Setup,
+        commands: Sequence[Sequence[float]] | np.ndarray,
+        start: Pose,
+        place: bool = True,
+        seed: int = 0,
+        out: Path | str | None = None,
+        report: Report = silent,
+    ) -> Trial:
+        """As `run`, with a row of left and right shares of the top speed for each step. The guard applies."""
+        job = script_job(setup, np.asarray(commands, float), self.sensors)
+        return self._trial(job, len(commands), start, place, seed, out, report)
+
+    @contextlib.contextmanager
+    def owned(self) -> Iterator[Session]:
+        """The session, for one thing at a time, claimed again if the robot has restarted."""
+        with self._in_use:
+            if self._stopped:
+                raise Stopped(f"{self.label}: the robot was told to stop")
+            try:
+                self._session.request("keep")
+            except NotOursError:
+                self._status = self._session.claim()
+            try:
+                yield self._session
+            except Stopped:
+                self._stopped = True
+                raise
+
+    def upload(self, session: Session, job: bytes) -> None:
+        if len(job) > (limit := self._status["upload_limit"]):
+            raise InputError(
+                f"{self.label}: {len(job)} bytes are too big for this robot, which takes {limit}; "
+                "use fewer or smaller controllers"
+            )
+        session.upload(job)
+
+    def close(self) -> None:
+        self._closing.set()
+        with self._in_use, contextlib.suppress(EthobotError):
+            self._session.request("release", patience=PARTING_PATIENCE)
+
+    def _keep(self) -> None:
+        while not self._closing.wait(KEEP_SECONDS):
+            with self._in_use:
+                if not self._closing.is_set():
+                    self._session.replies(until=0)
+                    self._session.send("keep", {})
+
+    def _trial(
+        self,
+        job: bytes,
+        steps: int,
+        start: Pose,
+        place: bool,
+        seed: int,
+        out: Path | str | None,
+        report: Report,
+    ) -> Trial:
+        with TrialWriter(out) if out else contextlib.nullcontext() as writer, self.owned() as session:
+
+            def deliver(data: bytes) -> None:
+                rows = reader.append(data)
+                if writer:
+                    writer.append(rows)
+                report(int(rows["step"][-1]) + 1, "")
+
+            self.upload(session, job)
+            layout = session.request(
+                "load", {"steps": int(steps)} | placing(start, place, seed), LOAD_PATIENCE
+            )
+            reader = LogReader(layout, list(start))
+            try:
+                reason = self._follow(Stream(session, self._status, reader.row_bytes, deliver))
+            except LinkError as error:
+                raise TrialCut(str(error), "link", reader.trial()) from None
+            return self._whole(reader.trial(), reason)
+
+    def _follow(self, stream: Stream) -> str:
+        try:
+            self._session.request("start", retry=poll_interval(self._status))
+            return stream.follow()
+        except BaseException as error:
+            with contextlib.suppress(EthobotError):  # if this fails, the robot stops when its lease runs out
+                self._session.request("end", patience=PARTING_PATIENCE)
+                if isinstance(error, KeyboardInterrupt):
+                    stream.follow(PARTING_PATIENCE)
+            raise
+
+    def _whole(self, trial: Trial | None, reason: str) -> Trial:
+        if reason == messages.STOPPED:
+            raise Stopped(f"{self.label}: the robot was told to stop")
+        if trial is None or reason not in (messages.DONE, messages.BATTERY):
+            raise TrialCut(f"{self.label}: {CUT_REASONS.get(reason, reason)}", reason, trial)
+        warn_of_losses(self.label, trial)
+        return trial
+
+
+def placing(start: Pose, place: bool, seed: int) -> dict[str, Any]:
+    return {"pose": [float(part) for part in start], "place": bool(place), "seed": int(seed) % 2**32}
+
+
+def warn_of_losses(label: str, trial: Trial) -> None:
+    warn = logging.getLogger("ethobot").warning
+    if lost := int(trial["lost"].sum()):
+        warn(
+            "%s: %d rows did not fit the link or the robot's store; the column `lost` says where", label, lost
+        )
+    if (skipped := round(trial["t"][-1] / trial["period"][0]) - int(trial["step"][-1])) > 1:
+        warn("%s: the robot overran its period and skipped %d steps; see `t` and `cycle`", label, skipped)

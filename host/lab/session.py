@@ -1,0 +1,127 @@
+"""Requests to one agent and their replies, over a link that may lose, repeat and delay them."""
+
+import math
+import os
+import time
+from typing import Any
+
+from host.lab.errors import LinkError, NotOursError, Stopped
+from protocol import messages
+from protocol.errors import EthobotError, InputError
+from protocol.messages import Envelope, OtherVersionError, WrongKeyError
+from robot_agent.links.address import Address
+from robot_agent.links.link import Link
+
+PATIENCE = 8.0  # seconds; enough for a board to boot or a broker to restart
+RETRY = 0.3
+CLOCK_DRIFT = 1e-3  # more than any two crystals differ
+# A board's serial buffer holds 256 bytes, and a request must fit while the board is busy.
+SERIAL_CHUNK_BYTES, NETWORK_CHUNK_BYTES = 160, 1024
+WRONG_KEY = (
+    "wrong key; set ETHOBOT_KEY to the key that the robot has, or install the agent again from this host"
+)
+OTHER_VERSION = "the agent speaks another version of the protocol; install this release on the robot"
+ERRORS: dict[str, type[EthobotError]] = {
+    messages.BAD_INPUT: InputError,
+    messages.STOPPED: Stopped,
+    messages.BUSY: NotOursError,
+    messages.NOT_OWNER: NotOursError,
+}
+
+
+class Session:
+    def __init__(self, link: Link, address: Address, key: str | None, label: str = "") -> None:
+        self.link, self.label = link, label or str(address)
+        self.is_serial = address.kind == "serial"
+        self._envelope = Envelope(key)
+        self._host = os.urandom(6)
+        self._number = 0
+        self._offset, self._offset_time = -math.inf, 0.0
+        self._mismatch = ""
+
+    def send(self, kind: str, fields: dict[str, Any], again: bool = False) -> int:
+        """The request's number. Sent `again` under that number, it is still obeyed only once."""
+        self._number += not again
+        stamp = max(0.0, self._robot_ms(time.monotonic()))
+        self.link.send(self._envelope.pack([kind, self._host, self._number, int(stamp), fields]))
+        return self._number
+
+    def replies(self, until: float) -> list[tuple[int, str | None, Any]]:
+        """Number, refusal and result of those that come next; none if the time `until` comes first."""
+        while True:
+            opened = [self._open(packet) for packet, _ in self.link.receive()]
+            replies, spare = [reply for reply in opened if reply], until - time.monotonic()
+            if replies or spare <= 0:
+                return replies
+            self.link.wait(math.ceil(1000 * spare))
+
+    def request(
+        self,
+        kind: str,
+        fields: dict[str, Any] | None = None,
+        patience: float = PATIENCE,
+        retry: float = RETRY,
+    ) -> Any:
+        """Asks every `retry` seconds until there is an answer, and raises if that is a refusal."""
+        began, late, self._mismatch = time.monotonic(), "", ""
+        number = self.send(kind, fields or {})
+        due = time.monotonic() + retry
+        while time.monotonic() - began < (min(1.0, patience) if self._mismatch else patience):
+            for answered, refusal, result in self.replies(due):
+                if answered == number and refusal == messages.LATE:
+                    late = result
+                elif answered == number:
+                    return self.accepted(refusal, result)
+            if time.monotonic() >= due:
+                self.send(kind, fields or {}, again=True)
+                due = time.monotonic() + retry
+        if self._mismatch:
+            raise InputError(f"{self.label}: {self._mismatch}")
+        raise LinkError(f"{self.label}: {late or self.silence()}")
+
+    def accepted(self, refusal: str | None, result: Any) -> Any:
+        if refusal is None:
+            return result
+        raise ERRORS.get(refusal, LinkError)(f"{self.label}: {result}")
+
+    def claim(self) -> dict[str, Any]:
+        """Become the robot's owner, waiting out a host that has just died. Returns the robot's status."""
+        deadline = time.monotonic() + messages.OWNER_MS / 1000 + 1
+        while True:
+            self._offset = -math.inf  # the robot may have restarted, and its clock with it
+            try:
+                return self.request("claim", {"ticket": self.request("hello")["ticket"]})
+            except NotOursError:
+                if time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
+
+    def upload(self, data: bytes) -> None:
+        size = SERIAL_CHUNK_BYTES if self.is_serial else NETWORK_CHUNK_BYTES
+        for offset in range(0, len(data), size):
+            self.request("upload", {"offset": offset, "data": data[offset : offset + size]})
+
+    def silence(self) -> str:
+        """What is known about why the robot does not answer."""
+        printed = self.link.console()
+        advice = self.link.problem or "check that it is on, that its agent runs, and its name or baud rate"
+        return f"the robot does not answer; {advice}" + (f". It last printed:\n{printed}" if printed else "")
+
+    def _open(self, packet: bytes) -> tuple[int, str | None, Any] | None:
+        try:
+            host, number, robot_ms, refusal, result = self._envelope.reply(packet)
+        except (WrongKeyError, OtherVersionError) as error:
+            self._mismatch = WRONG_KEY if isinstance(error, WrongKeyError) else OTHER_VERSION
+            return None
+        except ValueError:
+            return None
+        if host != self._host:
+            return None
+        now = time.monotonic()
+        if refusal == messages.LATE or robot_ms > self._robot_ms(now):
+            self._offset, self._offset_time = robot_ms - 1000 * now, now
+        return number, refusal, result
+
+    def _robot_ms(self, now: float) -> float:
+        """The least that the robot's clock can show, going by the quickest reply."""
+        return 1000 * (now - CLOCK_DRIFT * (now - self._offset_time)) + self._offset

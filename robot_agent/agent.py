@@ -1,0 +1,120 @@
+"""Who may command the robot: authentication, one owner at a time, and each request obeyed once at most."""
+
+import os
+
+from protocol import messages
+from protocol.errors import EthobotError, InputError
+from protocol.messages import Envelope, OtherVersionError, RefusalError, WrongKeyError
+from robot_agent.commands import Commands
+from robot_agent.control import Control, explain
+from robot_agent.links.link import Link
+
+MOVING = ("start", "arm", "select")
+
+
+class Agent:
+    def __init__(self, link: Link, key: str | None, control: Control, commands: Commands) -> None:
+        self._link, self._envelope = link, Envelope(key)
+        self.control, self._commands = control, commands
+        self._ticket = os.urandom(8)  # good for one claim, so that a recorded session cannot be played again
+        self._owner: bytes | None = None
+        self._owner_heard = self._number = 0
+        self._answer: list = []
+        self._stopped = False
+        link.before_blocking = control.pause  # type: ignore[method-assign]
+
+    def serve(self) -> None:
+        try:
+            while True:
+                self.turn()
+                self._link.wait(self.control.spare_ms())
+        finally:
+            self.close()
+
+    def turn(self) -> None:
+        self.control.clock.ms()
+        for packet, peer in self._link.receive():
+            reply = self._reply(packet)
+            if reply:
+                peer.send(self._envelope.pack(reply))
+        self.control.turn()
+        self._commands.field.turn()
+
+    def close(self) -> None:
+        self.control.end("fault: the agent was shut down")
+        try:
+            self._commands.field.turn()
+            self.control.driver.close()
+        finally:
+            self._link.close()
+
+    def _reply(self, packet: bytes) -> list | None:
+        try:
+            kind, host, number, stamp, fields = self._envelope.request(packet)
+        except (WrongKeyError, OtherVersionError):
+            return [b"", 0, 0, None, None]  # its sender cannot open this either, and so learns why
+        except (ValueError, MemoryError):
+            return None
+        if kind in ("hello", "stop"):
+            answer: list = [None, self._stop() if kind == "stop" else self._status()]
+        elif host == self._owner and number <= self._number:
+            if number < self._number or kind == "poll":
+                return None
+            answer = self._answer
+        elif kind == "claim":
+            answer = self._claim(host, number, fields)
+        elif host != self._owner:
+            answer = [messages.NOT_OWNER, "the robot has restarted, or another host has taken it over"]
+        elif kind in MOVING and abs(self.control.clock.ms() - stamp) > self.control.lease_ms // 2:
+            answer = [messages.LATE, "commands reach the robot too late to be safe; use a faster link"]
+        else:
+            answer = self._remember(number, self._obey(kind, stamp, fields))
+        return [host, number, self.control.clock.ms()] + answer
+
+    def _claim(self, host: bytes, number: int, fields: dict) -> list:
+        if (self._is_owned() and host != self._owner) or fields.get("ticket") != self._ticket:
+            return [messages.BUSY, "another host is using the robot; wait for it, or end its job"]
+        self._release()
+        self._owner, self._ticket, self._stopped = host, os.urandom(8), False
+        return self._remember(number, [None, self._status()])
+
+    def _remember(self, number: int, answer: list) -> list:
+        self._number, self._answer, self._owner_heard = number, answer, self.control.clock.ms()
+        return answer
+
+    def _obey(self, kind: str, stamp: int, fields: dict) -> list:
+        try:
+            if self._stopped and kind in MOVING:
+                raise RefusalError(messages.STOPPED, "the robot was told to stop")
+            if kind == "release":
+                self._release()
+            result = None if kind in ("keep", "release") else self._commands.obey(kind, fields)
+            if kind in ("start", "poll"):
+                self.control.heard(stamp)
+            return [None, result]
+        except RefusalError as error:
+            return [error.refusal, str(error)]
+        except EthobotError as error:
+            return [messages.BAD_INPUT if isinstance(error, InputError) else messages.FAILED, str(error)]
+        except MemoryError:
+            return [messages.BAD_INPUT, "too big for this robot's memory; use fewer or smaller controllers"]
+        except Exception as error:
+            return [messages.FAILED, explain(error)]
+
+    def _release(self) -> None:
+        self._owner = None
+        self._commands.forget()
+
+    def _stop(self) -> dict:
+        """The owner cannot start again, so that a job does not simply go on with its next trial."""
+        self.control.end(messages.STOPPED)
+        self._stopped = True
+        return self._status()
+
+    def _is_owned(self) -> bool:
+        return self._owner is not None and self.control.clock.ms() - self._owner_heard < messages.OWNER_MS
+
+    def _status(self) -> dict:
+        status = self._commands.status()
+        status["ticket"], status["owned"] = self._ticket, self._is_owned()
+        return status

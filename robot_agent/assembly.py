@@ -1,0 +1,27 @@
+"""Putting an agent together, with limits that suit the machine."""
+
+from robot_agent.agent import Agent
+from robot_agent.clock import Clock
+from robot_agent.commands import Commands
+from robot_agent.control import Control
+from robot_agent.drivers.driver import Driver
+from robot_agent.field import Field
+from robot_agent.links.link import Link
+from robot_agent.store import Store
+
+
+def assemble(
+    driver: Driver,
+    link: Link,
+    key: str | None,
+    name: str,
+    folder: str,
+    fast: bool = False,
+    clock: Clock | None = None,
+    log_bytes: int = 256_000,
+    upload_limit: int = 2_000_000,
+) -> Agent:
+    """`folder` holds the repertoire and the field log. The limits are in bytes, by default a computer's."""
+    control = Control(driver, clock or Clock(), log_bytes, fast)
+    field = Field(control, Store(folder))
+    return Agent(link, key, control, Commands(name, control, field, upload_limit))

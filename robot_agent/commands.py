@@ -1,0 +1,129 @@
+"""What a robot's owner can ask for."""
+
+from protocol import messages
+from protocol.errors import InputError, JobError
+from robot_agent.control import Control
+from robot_agent.drivers.driver import Driver
+from robot_agent.field import Field
+from robot_agent.job import Job
+from robot_agent.trial import LiveTrial
+
+MOST_BYTES = 32_000  # of a log in one reply
+
+
+class Commands:
+    """Each kind of request is the method `on_KIND`, which takes the request's fields."""
+
+    def __init__(self, name: str, control: Control, field: Field, upload_limit: int) -> None:
+        self._name, self._control, self.field = name, control, field
+        self._upload_limit = upload_limit
+        self._chunks: list[bytes] = []
+        self._uploaded = 0
+        self._ready: LiveTrial | None = None
+
+    def obey(self, kind: str, fields: dict) -> object:
+        if not hasattr(self, "on_" + kind):
+            raise JobError(f"this agent does not know `{kind}`; install the host's release on the robot")
+        return getattr(self, "on_" + kind)(fields)
+
+    def status(self) -> dict:
+        control, driver = self._control, self._control.driver
+        return {
+            "name": self._name,
+            "sensors": driver.sensors,
+            "state": ("trial" if control.hosted else "field") if control.running else "disarmed",
+            "stopping": control.is_stopping(),
+            "lease_ms": control.lease_ms,
+            "fast": control.fast,
+            "can_place": type(driver).place is not Driver.place,
+            "upload_limit": self._upload_limit,
+            "worst_pause_us": control.worst_pause_us,
+        }
+
+    def forget(self) -> None:
+        """The owner is gone. Only a field trial outlives it."""
+        if self._ready or (self._control.running and self._control.hosted):
+            self._control.end(messages.ENDED)
+        self._chunks, self._uploaded, self._ready = [], 0, None
+
+    def on_upload(self, fields: dict) -> None:
+        self._require_rest()
+        offset, data = fields["offset"], fields["data"]
+        if offset == 0:
+            self._chunks, self._uploaded = [], 0
+        if offset != self._uploaded or not isinstance(data, bytes):
+            raise JobError("a part of the upload is missing")
+        if offset + len(data) > self._upload_limit:
+            raise MemoryError
+        self._chunks.append(data)
+        self._uploaded += len(data)
+
+    def on_load(self, fields: dict) -> dict:
+        self._require_rest()
+        self._ready = self._control.trial = None
+        job, driver = Job(self._take_upload(), self._control.driver), self._control.driver
+        trial = self._control.prepare(job, fields["steps"])
+        self._place(driver, fields)
+        self._ready = trial
+        return trial.layout
+
+    def on_start(self, fields: dict) -> None:
+        trial, self._ready = self._ready, None
+        if not trial:
+            raise JobError("no controller is loaded")
+        self._control.begin(trial, True)
+
+    def on_poll(self, fields: dict) -> list:
+        trial = self._control.trial
+        if not (trial and self._control.hosted):
+            raise JobError("no trial was started")
+        log = trial.log
+        log.acknowledge(fields["have"])
+        if fields["again"]:
+            log.rewind()
+        first = log.sent
+        return [first, log.take(min(fields["bytes"], MOST_BYTES)), log.kept, trial.reason]
+
+    def on_end(self, fields: dict) -> None:
+        self._control.end(messages.ENDED)
+
+    def on_store(self, fields: dict) -> None:
+        self._require_rest()
+        self._ready = self._control.trial = None
+        sealed = self._take_upload()
+        self._control.prepare(Job(sealed, self._control.driver), 1)
+        self._control.end(messages.ENDED)
+        self.field.store.save(sealed)
+
+    def on_arm(self, fields: dict) -> dict:
+        self._require_rest()
+        self._ready = self._control.trial = None
+        trial = self.field.prepare(fields)
+        self._place(self._control.driver, fields)
+        return self.field.arm(trial, fields)
+
+    def on_select(self, fields: dict) -> None:
+        self.field.select(fields["behavior"])
+
+    def on_fetch(self, fields: dict) -> bytes:
+        return self.field.read_log(fields["offset"], min(fields["bytes"], MOST_BYTES))
+
+    def on_fetched(self, fields: dict) -> None:
+        self._require_rest()
+        self.field.mark_fetched()
+
+    def _place(self, driver: Driver, fields: dict) -> None:
+        if hasattr(driver, "seed"):  # only a twin has one
+            driver.seed(fields["seed"])
+        if fields["place"]:
+            driver.place(*fields["pose"])
+
+    def _take_upload(self) -> bytes:
+        sealed = b"".join(self._chunks)
+        self._chunks, self._uploaded = [], 0
+        return sealed
+
+    def _require_rest(self) -> None:
+        if self._control.running:
+            raise InputError("the robot is driving; stop it first with `ethobot stop`")
+        self.field.turn()

@@ -1,0 +1,125 @@
+"""`ethobot-agent`: the agent on a computer that rides on the robot or is wired to it."""
+
+import argparse
+import contextlib
+import dataclasses
+import signal
+import sys
+import threading
+from collections.abc import Callable
+from typing import Any
+
+from protocol.errors import EthobotError, InputError
+from robot_agent import key as keys
+from robot_agent.agent import Agent
+from robot_agent.assembly import assemble
+from robot_agent.control import WATCH_MS
+from robot_agent.drivers.driver import Driver
+from robot_agent.drivers.loading import load_driver, parse_spec
+from robot_agent.links.address import Address
+from robot_agent.links.opening import open_for_agent
+from robot_agent.links.tcp import TcpListener
+
+# Ctrl-Z is among them, since a suspended agent would leave the wheels turning.
+STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP", "SIGBREAK")
+
+
+def main(argv: list[str] | None = None, defaults: dict[str, Any] | None = None) -> None:
+    """`defaults` are an installer's: any option, the `key` and the robot file's `hardware`."""
+    options = _parser(defaults or {}).parse_args(argv)
+    try:
+        address = Address.parse(options.link)
+        key = None if address.kind == "serial" else _required_key(options.key)
+        name = address.name or driver_name(options.driver)
+        serve(
+            lambda: load_driver(options.driver, options.port, options.hardware),
+            address,
+            key,
+            name,
+            options.store,
+            ready=lambda address: print(f"{name} is disarmed and waits on {address}", flush=True),
+        )
+    except (EthobotError, OSError) as error:
+        print(f"ethobot-agent: {error}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def driver_name(spec: str) -> str:
+    return parse_spec(spec)[0].rpartition(":")[2].lower()
+
+
+def serve(
+    make_driver: Callable[[], Driver],
+    address: Address,
+    key: str | None,
+    name: str,
+    store: str | None,
+    ready: Callable[[Address], None],
+    fast: bool = False,
+) -> None:
+    """Until a signal. `ready` is told the address, with the port that was chosen in place of 0."""
+    _interrupt_on_signals()
+    with contextlib.suppress(KeyboardInterrupt), contextlib.ExitStack() as opened:
+        driver = opened.enter_context(contextlib.closing(make_driver()))
+        link = open_for_agent(address, key)
+        opened.pop_all()  # the agent closes both from here on
+        if isinstance(link, TcpListener):
+            address = dataclasses.replace(address, port=link.socket.getsockname()[1])
+        agent = assemble(driver, link, key, name, store or str(keys.home() / "robots" / name), fast)
+        threading.Thread(target=_watch, args=[agent], daemon=True).start()
+        ready(address)
+        if link.problem:
+            print(f"{link.problem}. Trying on.", file=sys.stderr)
+        agent.serve()
+
+
+def _watch(agent: Agent) -> None:
+    never = threading.Event()
+    while not never.wait(WATCH_MS / 1000):
+        agent.control.watch()
+
+
+def _interrupt_on_signals() -> None:
+    def interrupt(*_: object) -> None:
+        for number in numbers:
+            signal.signal(number, signal.SIG_IGN)  # a second signal must not cut the stopping short
+        raise KeyboardInterrupt
+
+    numbers = [getattr(signal, name) for name in STOP_SIGNALS if hasattr(signal, name)]
+    for number in numbers:
+        if number.name != "SIGHUP" or signal.getsignal(number) != signal.SIG_IGN:  # as nohup leaves it
+            signal.signal(number, interrupt)
+
+
+def _required_key(carried: str | None) -> str:
+    if key := keys.find_key(carried):
+        return key
+    raise InputError(
+        f"a network link needs the host's key; set {keys.VARIABLE} to what `ethobot key` prints on the host, "
+        f"or put that in {keys.key_file()}"
+    )
+
+
+def _parser(defaults: dict[str, Any]) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser("ethobot-agent", description="Run controllers on a robot, for a host.")
+    parser.add_argument(
+        "--driver", required="driver" not in defaults, help="khepera, epuck, pioneer, or your module:Class"
+    )
+    parser.add_argument("--port", metavar="DEVICE", help="the robot's serial port")
+    parser.add_argument(
+        "--link",
+        required="link" not in defaults,
+        metavar="URL",
+        help="the way to the host: tcp://HOST:PORT to listen on, mqtt://HOST:PORT/ROBOT-NAME, or a serial port",
+    )
+    parser.add_argument(
+        "--store",
+        metavar="DIR",
+        help="for the repertoire and the field log; ~/.ethobot/robots/NAME by default",
+    )
+    parser.set_defaults(**{"key": None, "hardware": None} | defaults)
+    return parser
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,112 @@
+"""Trials with no host: a stored repertoire drives, and the log goes to a file.
+
+The file is a series of frames, each one msgpack value: a map that describes the trial, batches of rows,
+and a map that says why it ended. A power loss costs the last batch and that ending.
+"""
+
+import os
+
+from protocol.codec import packb
+from protocol.errors import InputError
+from protocol.framing import frame
+from robot_agent.control import Control
+from robot_agent.job import Job
+from robot_agent.store import Store, make_durable
+from robot_agent.trial import LiveTrial
+
+LOG, FETCHED = "field-log", "field-log-fetched"
+LOG_VERSION = 1
+BATCH_BYTES = 1024
+LONGEST_DELAY_MS = 600_000
+
+
+class Field:
+    def __init__(self, control: Control, store: Store) -> None:
+        self._control, self.store = control, store
+        self._trial: LiveTrial | None = None
+        self._room = 0
+
+    def prepare(self, fields: dict) -> LiveTrial:
+        if self.store.has(LOG) and not self.store.has(FETCHED) and not fields["discard"]:
+            raise InputError(
+                "the last field log is still on the robot; save it with `ethobot fetch`, or add --discard-log"
+            )
+        if not 0 <= fields["delay_ms"] <= LONGEST_DELAY_MS:
+            raise InputError(f"the delay can be {LONGEST_DELAY_MS // 1000} s at most")
+        job = self._stored_job()
+        behavior = _index(job, fields["behavior"])
+        trial = self._control.prepare(job, max(1, fields["duration_ms"] // job.wiring.period_ms))
+        trial.select(behavior)
+        return trial
+
+    def arm(self, trial: LiveTrial, fields: dict) -> dict:
+        names = [program.name for program in trial.job.programs]
+        header = {"version": LOG_VERSION, "layout": trial.layout, "behaviors": names, "start": fields["pose"]}
+        if self.store.has(FETCHED):
+            os.remove(self.store.path(FETCHED))
+        self._file = self.store.create(LOG)
+        self._room = self.store.room()
+        self._write(header)
+        self._trial = trial
+        self._control.begin(trial, False, fields["delay_ms"])
+        return {"behaviors": names, "steps": trial.steps, "logged_steps": self._room // trial.log.row_bytes}
+
+    def select(self, behavior: str | None) -> None:
+        if not self._trial or self._trial.reason:
+            raise InputError("the robot is not running in the field; start it with `ethobot arm`")
+        self._trial.select(_index(self._trial.job, behavior))
+
+    def turn(self) -> None:
+        """Once the file is at its limit, the log's ring takes the loss and marks it."""
+        trial = self._trial
+        if not trial:
+            return
+        log = trial.log
+        try:
+            while (log.kept - log.sent) * log.row_bytes >= BATCH_BYTES and self._room > 0:
+                self._write_batch(trial)
+            if trial.reason:
+                self._trial = None
+                with self._file:
+                    while log.sent < log.kept:
+                        self._write_batch(trial)
+                    self._write({"reason": trial.reason, "steps": trial.step})
+                    make_durable(self._file)
+        except OSError:
+            self._room = 0
+
+    def read_log(self, offset: int, count: int) -> bytes:
+        if not self.store.has(LOG):
+            raise InputError("the robot holds no field log; `ethobot arm` starts one")
+        with open(self.store.path(LOG), "rb") as file:
+            file.seek(offset)
+            return file.read(count)
+
+    def mark_fetched(self) -> None:
+        self.store.create(FETCHED).close()
+
+    def _stored_job(self) -> Job:
+        sealed = self.store.load()
+        if not sealed:
+            raise InputError("the robot holds no repertoire; put one there with `ethobot store`")
+        return Job(sealed, self._control.driver)
+
+    def _write_batch(self, trial: LiveTrial) -> None:
+        rows = trial.log.take(BATCH_BYTES)
+        trial.log.acknowledge(trial.log.sent)
+        self._write(rows)
+
+    def _write(self, value: object) -> None:
+        self._room -= self._file.write(frame(packb(value)))
+        self._file.flush()
+
+
+def _index(job: Job, behavior: str | None) -> int | None:
+    """A behavior goes by its name or its number."""
+    if behavior is None:
+        return None
+    names = [program.name for program in job.programs]
+    for choices in (names, [str(index) for index in range(len(names))]):
+        if behavior in choices:
+            return choices.index(behavior)
+    raise InputError(f"the robot holds no behavior `{behavior}`; choose from {', '.join(names)}")

@@ -1,0 +1,83 @@
+"""What a host uploads: a controller, a repertoire, or a script of wheel commands."""
+
+import struct
+
+from protocol.controller_file import unseal
+from protocol.errors import InputError
+from protocol.pilot import Pilot
+from protocol.program import Program
+from robot_agent.drivers.driver import Driver
+
+MAX_BEHAVIORS = 64
+SCRIPT_ENTRY = "<Hhh"  # steps, then left and right in units of SCRIPT_UNIT
+SCRIPT_ENTRY_BYTES = 6
+SCRIPT_UNIT = 1e-4
+
+
+class Job:
+    def __init__(self, sealed: bytes, driver: Driver) -> None:
+        """Refuses whatever is damaged or does not fit this robot."""
+        fields = unseal(sealed)
+        programs, self.script = fields.get("programs"), fields.get("script", b"")
+        if not isinstance(programs, list) or not 1 <= len(programs) <= MAX_BEHAVIORS:
+            raise InputError(f"a robot takes 1 to {MAX_BEHAVIORS} controllers at once")
+        if not isinstance(self.script, bytes) or len(self.script) % SCRIPT_ENTRY_BYTES:
+            raise InputError("the script is no list of wheel commands")
+        self.programs = []
+        while programs:
+            self.programs.append(Program(programs.pop(0)))  # frees each map, for a board's small heap
+        self.wiring = self.programs[0]
+        for program in self.programs:
+            _check_fit(program, driver)
+            if _shared(program) != _shared(self.wiring):
+                raise InputError(
+                    f"`{program.name}` and `{self.wiring.name}` differ in sensors, speed or period; "
+                    "use controllers that were evolved for one robot and task"
+                )
+
+    def pilot(self, behavior: int | None) -> Pilot:
+        """One behavior, or with None all of them, switching when trapped."""
+        return Pilot(self.programs[behavior or 0])
+
+
+class Script:
+    """Plays a job's wheel commands, and stands still after them."""
+
+    def __init__(self, entries: bytes) -> None:
+        self._entries = entries
+        self._at = self._steps_left = self._left = self._right = 0
+
+    def step(self) -> tuple[float, float]:
+        if not self._steps_left:
+            if self._at == len(self._entries):
+                return 0.0, 0.0
+            steps, self._left, self._right = struct.unpack_from(SCRIPT_ENTRY, self._entries, self._at)
+            self._at += SCRIPT_ENTRY_BYTES
+            self._steps_left = max(1, steps)
+        self._steps_left -= 1
+        return self._left * SCRIPT_UNIT, self._right * SCRIPT_UNIT
+
+
+def _shared(program: Program) -> tuple:
+    return program.sensors, program.period_ms, program.top_speed
+
+
+def _check_fit(program: Program, driver: Driver) -> None:
+    evolved = f"`{program.name}` was evolved for the robot `{program.robot}`"
+    for sensor in program.sensors:
+        if sensor not in driver.sensors:
+            raise InputError(
+                f"{evolved} and reads `{sensor}`, but this robot has only {', '.join(driver.sensors)}; "
+                f"evolve for this robot, or give its driver a source with `,{sensor}=module:function`"
+            )
+    if program.top_speed > driver.max_speed * 1.001:
+        raise InputError(
+            f"{evolved} at {program.top_speed:g} m/s, over this robot's cap of {driver.max_speed:g} m/s; "
+            "evolve with a lower `top_speed`, or raise the cap with `,max_speed=` after the driver's name"
+        )
+    period_ms = getattr(driver, "period_ms", program.period_ms)  # only a twin has one
+    if period_ms != program.period_ms:
+        raise InputError(
+            f"{evolved} with a period of {program.period_ms} ms, but this twin's is {period_ms} ms; "
+            "start the twin with the controller's robot"
+        )

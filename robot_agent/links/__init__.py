@@ -1,0 +1,1 @@
+"""Carrying packets between host and agent. The host uses the CPython ones too."""

@@ -1,0 +1,26 @@
+"""What every link offers. None blocks or raises once it is open: a packet may be lost, and is asked for again."""
+
+
+class Link:
+    problem = ""  # why it is down, if it knows
+
+    def receive(self) -> list[tuple[bytes, "Link"]]:
+        """The packets that have come, each with the link that leads back to its sender."""
+        raise NotImplementedError
+
+    def send(self, packet: bytes) -> None:
+        raise NotImplementedError
+
+    def wait(self, ms: int) -> None:
+        """Until something comes, or at most this long."""
+        raise NotImplementedError
+
+    def close(self) -> None:
+        pass
+
+    def console(self) -> str:
+        """What the other end last printed outside any packet, such as a board's traceback."""
+        return ""
+
+    def before_blocking(self) -> None:
+        """A link calls this ahead of work that it cannot split up. The agent makes it halt the wheels."""

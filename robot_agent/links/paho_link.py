@@ -1,0 +1,159 @@
+"""MQTT under CPython, with paho, whose thread connects and reconnects."""
+
+import contextlib
+import socket
+import ssl
+import time
+from typing import Any
+
+from paho.mqtt.client import Client, MQTTMessage
+from paho.mqtt.enums import CallbackAPIVersion
+
+from protocol.errors import InputError, JobError
+from protocol.messages import MAX_REPLY_BYTES, MAX_REQUEST_BYTES
+from robot_agent.links import topics
+from robot_agent.links.address import Address
+from robot_agent.links.inbox import ThreadedLink
+
+CONNECT_SECONDS = 10
+MOST_WAITING = 32
+
+
+class PahoLink(ThreadedLink):
+    """Publishes to one topic and listens to some. Its callbacks only note things: one that raised would
+    end paho's thread unnoticed."""
+
+    def __init__(self, address: Address, outgoing: str, incoming: list[str], client_id: str = "") -> None:
+        super().__init__()
+        self._address, self._outgoing, self._incoming = address, outgoing, incoming
+        self._subscribed = self._refused = False
+        self._published = self._written = 0
+        client = self._client = Client(CallbackAPIVersion.VERSION2, client_id)
+        client.suppress_exceptions = True
+        client.on_socket_open = _without_delay
+        client.on_connect, client.on_disconnect = self._on_connect, self._on_disconnect
+        client.on_subscribe, client.on_publish = self._on_subscribe, self._on_publish
+        client.on_message = lambda _client, _data, message: self.heard(message)
+        client.reconnect_delay_set(1, 4)
+        if address.user:
+            client.username_pw_set(address.user, address.password)
+        if address.kind == "mqtts":
+            client.tls_set_context(_verifying_context(address))
+
+    def connect(self, patient: bool = False) -> None:
+        """A `patient` link keeps trying to reach an absent broker. A refusal is an error for any."""
+        address = self._address
+        try:
+            self._client.connect(address.host, address.port, topics.KEEPALIVE_SECONDS)
+        except ssl.SSLCertVerificationError as error:
+            raise JobError(
+                f"{address}: the broker's certificate is not trusted ({error.verify_message}); "
+                "use the host name in it, and name the certificate that signed it with ?ca=FILE"
+            ) from None
+        except (OSError, UnicodeError) as error:
+            self.problem = f"no broker answers ({error}); check its address, and that it runs"
+            if not patient:
+                raise JobError(f"{address}: {self.problem}") from None
+            self._client.loop_start()
+            return
+        self._client.loop_start()
+        deadline = time.monotonic() + CONNECT_SECONDS
+        while not (self._subscribed or self.problem) and time.monotonic() < deadline:
+            time.sleep(0.005)
+        if not self._subscribed:
+            problem = self.problem or "the broker does not answer; check the port, and mqtt against mqtts"
+            self.close()
+            raise JobError(f"{address}: {problem}")
+
+    def send(self, packet: bytes) -> None:
+        if self._subscribed and self._published - self._written < MOST_WAITING:  # paho sets no bound at QoS 0
+            self._published += 1
+            self._client.publish(self._outgoing, packet)
+
+    def close(self) -> None:
+        self._client.disconnect()
+        self._client.loop_stop()
+
+    def heard(self, message: MQTTMessage) -> None:
+        raise NotImplementedError
+
+    def subscribed(self) -> None:
+        pass
+
+    def _on_connect(self, client: Client, _data: Any, _flags: Any, reason: Any, _properties: Any) -> None:
+        self._refused = reason.is_failure
+        if reason.is_failure:
+            self.problem = (
+                f"the broker refused the connection ({reason}); "
+                "give USER:PASSWORD@ before its host, or USER@ and set ETHOBOT_MQTT_PASSWORD"
+            )
+        else:
+            client.subscribe([(topic, 0) for topic in self._incoming])
+
+    def _on_subscribe(self, _client: Client, _data: Any, _id: int, reasons: list, _properties: Any) -> None:
+        if any(reason.is_failure for reason in reasons):
+            self.problem = "the broker refuses this user the topics ethobot/#; allow them in its acl_file"
+            return
+        self.subscribed()
+        self._published = self._written
+        self._subscribed, self.problem = True, ""
+
+    def _on_disconnect(self, *_: Any) -> None:
+        self._subscribed = False
+        if not self._refused:
+            self.problem = "the broker closed the connection; check that it runs, and mqtt against mqtts"
+
+    def _on_publish(self, *_: Any) -> None:
+        self._written += 1
+
+
+class RobotOnBroker(PahoLink):
+    """The agent's end. `presence` holds the packets that say online and offline."""
+
+    def __init__(self, address: Address, presence: tuple[bytes, bytes]) -> None:
+        name = address.name
+        super().__init__(
+            address, topics.topic(name, topics.REPLY), topics.request_topics(name), f"ethobot-{name}"
+        )
+        self._presence_topic = topics.topic(name, topics.PRESENCE)
+        self._online, self._offline = presence
+        self._client.will_set(self._presence_topic, self._offline, retain=True)
+
+    def heard(self, message: MQTTMessage) -> None:
+        if (
+            message.topic in self._incoming
+            and not message.retain
+            and len(message.payload) <= MAX_REQUEST_BYTES
+        ):
+            self.deliver(bytes(message.payload), self)
+
+    def subscribed(self) -> None:
+        self._client.publish(self._presence_topic, self._online, retain=True)
+
+    def close(self) -> None:
+        self._client.publish(self._presence_topic, self._offline, retain=True)  # a clean end sends no will
+        super().close()
+
+
+class HostOnBroker(PahoLink):
+    """The host's end, to the robot that the address names."""
+
+    def __init__(self, address: Address) -> None:
+        name = address.name
+        super().__init__(address, topics.topic(name, topics.REQUEST), [topics.topic(name, topics.REPLY)])
+
+    def heard(self, message: MQTTMessage) -> None:
+        if message.topic in self._incoming and not message.retain and len(message.payload) <= MAX_REPLY_BYTES:
+            self.deliver(bytes(message.payload), self)
+
+
+def _without_delay(_client: Client, _data: Any, connection: Any) -> None:
+    with contextlib.suppress(OSError):
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+
+def _verifying_context(address: Address) -> ssl.SSLContext:
+    try:
+        return ssl.create_default_context(cafile=address.ca or None)
+    except OSError as error:
+        raise InputError(f"{address.ca}: {error.strerror}; `ca` must name a PEM certificate") from None

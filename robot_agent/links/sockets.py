@@ -1,0 +1,27 @@
+"""Where the sockets of CPython and MicroPython differ."""
+
+import select
+import socket
+
+from robot_agent.clock import MICROPYTHON
+
+
+def without_delay(connection: socket.socket) -> None:
+    """Never block, and send at once: Nagle's algorithm would add 40 ms to each exchange."""
+    connection.setblocking(False)
+    # The unix build of MicroPython lacks the names.
+    connection.setsockopt(getattr(socket, "IPPROTO_TCP", 6), getattr(socket, "TCP_NODELAY", 1), 1)
+
+
+def as_stream(connection: socket.socket) -> "socket.SocketIO":
+    """Its read and write give None where they would block."""
+    return connection if MICROPYTHON else connection.makefile("rwb", 0)  # type: ignore[return-value]
+
+
+def wait_for(readable: list, writable: list, ms: int) -> bool:
+    if not MICROPYTHON:
+        return any(select.select(readable, writable, [], ms / 1000))  # Windows has no poll
+    poller = select.poll()
+    for stream in readable:
+        poller.register(stream, select.POLLIN | (select.POLLOUT if stream in writable else 0))
+    return bool(poller.poll(ms))

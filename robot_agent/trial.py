@@ -1,0 +1,74 @@
+"""One trial on the robot, step by step: sense, decide, drive, log. Control says when."""
+
+from protocol import log_rows
+from protocol.program import LARGEST
+from protocol.rules import clamp
+from robot_agent.clock import Clock
+from robot_agent.drivers.driver import Driver, DriverError
+from robot_agent.job import Job, Script
+from robot_agent.log import Log
+
+
+class LiveTrial:
+    def __init__(self, job: Job, driver: Driver, clock: Clock, ring: bytearray, steps: int) -> None:
+        self.job, self.steps = job, steps
+        self._driver, self._clock = driver, clock
+        self._script = Script(job.script) if job.script else None
+        self.layout = describe(job, driver)
+        self.log = Log(ring, self.layout)
+        self.step = 0
+        self.reason: str | None = None  # why it ended
+        self._origin: tuple[float, float] | None = None
+        self.select(None)
+
+    def select(self, behavior: int | None) -> None:
+        self.pilot = self.job.pilot(behavior)
+        self._first_behavior = behavior or 0
+
+    def sense(self) -> None:
+        self._began = self._clock.ticks()
+        self._readings = self._driver.read()
+        self._odometers = self._driver.odometers() or (0.0, 0.0)
+        if len(self._readings) != len(self.job.wiring.sensors):
+            raise DriverError("the driver gave the wrong number of readings")
+        for values in (self._readings, self._odometers):
+            for value in values:
+                if not -LARGEST <= value <= LARGEST:
+                    raise DriverError(f"the driver gave the reading {value}")
+
+    def decide(self) -> tuple[float, float]:
+        if not self._script:
+            return self.pilot.step(self._readings)
+        left, right = self._script.step()
+        return self.pilot.steer(self._readings, clamp(left, -1.0, 1.0), clamp(right, -1.0, 1.0))
+
+    def drive(self, left: float, right: float) -> None:
+        top, cap = self.job.wiring.top_speed, self._driver.max_speed
+        self._driver.drive(clamp(left * top, -cap, cap), clamp(right * top, -cap, cap))
+
+    def record(self, time: int, left: float, right: float) -> None:
+        pilot = self.pilot
+        cycle = min(self._clock.us_since(self._began) // log_rows.CYCLE_US, 0xFFFF)
+        self._origin = self._origin or (self._odometers[0], self._odometers[1])
+        row = [self.step, time, cycle, left, right]
+        for wheel in (0, 1):
+            row.append(round((self._odometers[wheel] - self._origin[wheel]) * 1e6) & 0xFFFFFFFF)
+        flags = log_rows.GUARDED * int(pilot.guarded) + log_rows.CHARGING * int(pilot.charging)
+        row += [pilot.battery, flags, self._first_behavior + getattr(pilot, "behavior", 0)]
+        row.extend(self._readings)
+        self.log.append(row)
+        self.step += 1
+
+
+def describe(job: Job, driver: Driver) -> dict:
+    """All that it takes to read this job's log. The driver must have been read once."""
+    wiring = job.wiring
+    return {
+        "sensors": wiring.sensors,
+        "whole": driver.whole_readings,
+        "odometers": driver.odometers() is not None,
+        "battery": wiring.battery is not None,
+        "period_ms": wiring.period_ms,
+        "top_speed": wiring.top_speed,
+        "track": wiring.track,
+    }
