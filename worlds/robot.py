@@ -135,9 +135,10 @@ class Motors(Table):
         default=0.0, ge=0, le=1
     )  # m/s; the rounding error carries over to the next step
     dead_band: float = Field(default=0.0, ge=0, le=10)  # m/s below which a wheel stands still
+    strength: tuple[Gain, Gain] = (1.0, 1.0)  # how fast each wheel really turns; encoders see this
     lag: float = Field(default=0.0, ge=0, le=10)  # time constant in seconds
     acceleration: float | None = Field(default=None, gt=0)  # m/s^2 of each wheel
-    gains: tuple[Gain, Gain] = (1.0, 1.0)
+    gains: tuple[Gain, Gain] = (1.0, 1.0)  # how far each wheel really travels; encoders do not see this
     noise: Share = 0.1
 
 

@@ -2,12 +2,13 @@
 
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
-from worlds.descriptions import Description, Name, Table
+from worlds.descriptions import Description, Name, Source, Table
+from worlds.traps import generated_world
 
 MAX_SIDE = 1000.0
 MAX_OBSTACLES = 200_000
@@ -77,6 +78,14 @@ class World(Description):
         if sum(map(len, self.walls + self.polygons)) > MAX_OBSTACLES:
             raise ValueError(f"walls and polygons have more than the limit of {MAX_OBSTACLES} corners")
         return self
+
+    @classmethod
+    def read(cls, source: Source, folder: Path = Path(), depth: int = 0) -> dict[str, Any]:
+        return generated_world(source) or super().read(source, folder, depth)
+
+    @classmethod
+    def origin(cls, source: Source, folder: Path = Path()) -> str:
+        return f"world {source}" if generated_world(source) else super().origin(source, folder)
 
     def segments(self) -> np.ndarray:
         """Every straight wall, the border included, as rows of x1, y1, x2, y2."""

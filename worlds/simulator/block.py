@@ -65,7 +65,7 @@ _ROBOT = [
     *_shared("radius track stride slack period"),
     *_shared("speed_unit dead_band response_rate acceleration wheel_noise"),
     *_shared("wheel_spread track_spread sensor_spread"),
-    *_shared("gains", 2),
+    *_shared("strength gains", 2),
     *_shared("delay substeps period_ms sensors rays", dtype=np.int32),
     *_shared("kind knots refresh_ms phase_ms", MAX_SENSORS, dtype=np.int32),
     *_shared("sensor_x sensor_y sensor_cos sensor_sin cone cone_cos sensor_noise", MAX_SENSORS),

@@ -33,11 +33,15 @@ class Bodies:
 
     def place(self, poses: np.ndarray | Sequence, seeds: np.ndarray | Sequence[int] | int = 0) -> None:
         """Puts the robots down at rest, at rows of x, y and radians."""
+        self.block["noise"] = first_states(np.resize(seeds, LANES))
+        _place(self.block)
+        self.shift(poses)
+
+    def shift(self, poses: np.ndarray | Sequence) -> None:
+        """Carries the robots to other poses with their wheels still turning."""
         x, y, theta = np.resize(np.asarray(poses, float), (LANES, 3)).T
         block = self.block
         block["x"], block["y"], block["cos"], block["sin"] = x, y, np.cos(theta), np.sin(theta)
-        block["noise"] = first_states(np.resize(seeds, LANES))
-        _place(block)
         _refresh(block, self.grid)
 
     def sense(self) -> np.ndarray:

@@ -18,7 +18,8 @@ LARGEST_TURN = 0.5  # radians, likewise
 def longest_stride(robot: Robot) -> float:
     """The farthest that a wheel can travel in one step."""
     motors = robot.motors
-    gain = max(1, *map(abs, motors.gains)) * (1 + motors.noise) * (1 + robot.uncertainty.wheel_gain)
+    gain = max(1, *map(abs, motors.gains)) * max(1, *map(abs, motors.strength))
+    gain *= (1 + motors.noise) * (1 + robot.uncertainty.wheel_gain)
     return (robot.top_speed + motors.speed_unit) * robot.period * gain
 
 
@@ -110,6 +111,7 @@ def _describe_motion(block: Block, robot: Robot) -> None:
         dead_band=motors.dead_band / robot.top_speed,
         response_rate=1 - math.exp(-robot.period / motors.lag) if motors.lag else 1,
         acceleration=min((motors.acceleration or math.inf) * robot.period / robot.top_speed, 1e6),
+        strength=motors.strength,
         gains=motors.gains,
         wheel_noise=motors.noise,
         wheel_spread=uncertainty.wheel_gain,

@@ -37,6 +37,7 @@ def finish_move(block: Block) -> None:
 def _run_motor(block: Block, side: int, commands: np.ndarray) -> None:
     now, then = block.step % QUEUE, (block.step + QUEUE - block.delay) % QUEUE
     unit, dead_band, rate, limit = block.speed_unit, block.dead_band, block.response_rate, block.acceleration
+    strength = block.strength[side]
     for lane in range(LANES):
         block.queue[side, now, lane] = clamp(commands[lane], -1.0, 1.0)
     if unit > 0.0:
@@ -46,7 +47,7 @@ def _run_motor(block: Block, side: int, commands: np.ndarray) -> None:
             )
     for lane in range(LANES):
         wanted, speed = block.queue[side, then, lane], block.wheels[side, lane]
-        wanted = wanted if abs(wanted) >= dead_band else 0.0
+        wanted = wanted * strength if abs(wanted) >= dead_band else 0.0
         block.wheels[side, lane] = clamp(rate * wanted + (1.0 - rate) * speed, speed - limit, speed + limit)
 
 

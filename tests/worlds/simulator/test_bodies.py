@@ -89,6 +89,7 @@ def test_motors_delay_lag_ramp_round_and_stick():
     assert wheel_speeds([1] * 4, lag=0.1) == approx(1 - np.exp(-0.5 * np.arange(1, 5)), abs=1e-6)
     assert wheel_speeds([1, 1, 1, -1], acceleration=0.4) == approx([0.4, 0.8, 1, 0.6])
     assert wheel_speeds([0.1, 0.3, -0.1, -0.3], dead_band=0.01) == approx([0, 0.3, 0, -0.3])
+    assert wheel_speeds([1], strength=[0.7, 1], gains=[0.9, 1]) == approx([0.7])
     rounded = wheel_speeds([0.25] * 64, speed_unit=0.008)
     assert set(rounded.round(4)) == {0.16, 0.32}
     assert rounded.mean() == approx(0.25, abs=0.002)
