@@ -1,0 +1,129 @@
+"""What the simulator makes of a trial's logged commands and poses."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from host.behavior.signatures import period
+from protocol.errors import InputError
+from worlds.robot import Robot, Sensor, Uncertainty
+from worlds.simulator.block import LANES, Block
+from worlds.simulator.bodies import Bodies
+from worlds.simulator.compiling import kernel
+from worlds.simulator.motion import finish_move, plan_move
+from worlds.simulator.nearby import refresh_nearby
+from worlds.task import MAX_STEPS
+from worlds.trial import Trial
+from worlds.world import World
+
+Numbers = np.ndarray | float
+
+SIDES = ("left", "right")
+RUN_UP = 20  # steps that bring the motors to the speeds that they had when a prediction starts
+
+
+def reads_meters(sensor: Sensor) -> bool:
+    """True of sonars and lidars, whose reading is in proportion to the distance; infrared reads a brightness."""
+    return sensor.kind == "range" and sensor.response[0][1] < sensor.response[-1][1]
+
+
+def step_numbers(trial: Trial) -> np.ndarray:
+    """The step of each row, from 0. Rows that a link lost leave gaps."""
+    steps = trial["step"] if "step" in trial else np.round((trial["t"] - trial["t"][0]) / period(trial))
+    steps = np.append(0, np.cumsum(np.maximum(np.nan_to_num(np.diff(steps.astype(float))), 1)))
+    if steps[-1] >= MAX_STEPS:
+        raise InputError(
+            f"the trial spans more than the limit of {MAX_STEPS} steps; check that `t` is in seconds"
+        )
+    return steps.astype(np.int64)
+
+
+def commands(trial: Trial) -> np.ndarray:
+    """Left and right at every step; a lost row repeats the one before it."""
+    if missing := [side for side in SIDES if side not in trial]:
+        raise InputError(f"the trial has no column `{missing[0]}`; use a trial that `deploy` wrote")
+    logged = np.nan_to_num(np.column_stack([trial[side] for side in SIDES])).clip(-1, 1)
+    return np.repeat(logged, np.diff(steps := step_numbers(trial), append=steps[-1] + 1), axis=0)
+
+
+def counted_travel(trial: Trial) -> np.ndarray | None:
+    """Meters that the encoders counted at every step but the last; None without encoders."""
+    steps, travel = step_numbers(trial), []
+    for name in (f"odometer_{side}" for side in SIDES):
+        if name not in trial or not (known := np.isfinite(trial[name])).any():
+            return None
+        travel.append(np.diff(np.interp(np.arange(steps[-1] + 1), steps[known], trial[name][known])))
+    return np.column_stack(travel)
+
+
+def commanded_travel(commands: np.ndarray, robot: Robot) -> np.ndarray:
+    """Meters that the robot's motors turn each wheel at each of these commands, without noise."""
+    bodies = noiseless_bodies(World(size=(robot.diameter, robot.diameter)), robot, [])
+    bodies.place([0.0, 0.0, 0.0])
+    bodies.block["walls_touched"] = 0
+    travel = np.empty(commands.shape)
+    _turn_wheels(bodies.block, np.ascontiguousarray(commands, float), travel)
+    return travel
+
+
+def poses_of(trial: Trial) -> np.ndarray:
+    return np.column_stack([trial["x"], trial["y"], trial["theta"]]).astype(float)
+
+
+def sense_at(bodies: Bodies, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each sensor's stimulus and reading at each pose, as (pose, sensor)."""
+    stimuli, readings = [], []
+    for first in range(0, len(poses), LANES):
+        bodies.place(poses[first : first + LANES])
+        readings.append(bodies.sense())
+        stimuli.append(bodies.block["stimulus"][: len(bodies.sensors)].copy())
+    return np.hstack(stimuli).T[: len(poses)], np.hstack(readings).T[: len(poses)]
+
+
+def predict(trial: Trial, world: World, robot: Robot, seconds: float = 10.0) -> float:
+    """Mean meters by which the simulator, given a pose and the commands that followed, is off `seconds` later."""
+    steps, sent, poses = step_numbers(trial), commands(trial), poses_of(trial)
+    length = min(round(seconds / robot.period), steps[-1])
+    last_row = np.searchsorted(steps, steps[-1] - length, side="right") - 1
+    firsts = np.linspace(0, last_row, LANES).astype(int)
+    sent = np.vstack([np.zeros((RUN_UP, 2)), sent])
+    bodies = noiseless_bodies(world, robot, [])
+    bodies.place(poses[firsts])
+    for step in range(RUN_UP + length):
+        if step == RUN_UP:
+            x, y, theta = poses[firsts].T
+            shift(bodies, x, y, np.cos(theta), np.sin(theta))
+        bodies.move(*sent[steps[firsts] + step].T)
+    if not length:
+        return 0.0
+    ends = np.column_stack([np.interp(steps[firsts] + length, steps, along) for along in poses.T[:2]])
+    return float(np.hypot(*(bodies.poses[:, :2] - ends).T).mean())
+
+
+def noiseless_bodies(world: World, robot: Robot, sensors: Sequence[Sensor]) -> Bodies:
+    exact = {"motors": robot.motors.model_copy(update={"noise": 0.0}), "uncertainty": Uncertainty()}
+    bodies = Bodies(world, robot.model_copy(update=exact), sensors, LANES)
+    bodies.block["sensor_noise"] = 0
+    return bodies
+
+
+def shift(bodies: Bodies, x: Numbers, y: Numbers, cos: Numbers, sin: Numbers) -> None:
+    """Puts the robots somewhere else, and leaves their motors running."""
+    block = bodies.block
+    block["x"], block["y"], block["cos"], block["sin"] = x, y, cos, sin
+    _refresh(block, bodies.grid)
+
+
+_refresh = kernel(refresh_nearby)
+
+
+@kernel
+def _turn_wheels(block: Block, commands: np.ndarray, travel: np.ndarray) -> None:
+    for step in range(len(commands)):
+        block.left[0], block.right[0] = commands[step, 0], commands[step, 1]
+        plan_move(block)
+        finish_move(block)
+        travel[step, 0], travel[step, 1] = (
+            block.turned_left[0] * block.stride,
+            block.turned_right[0] * block.stride,
+        )
