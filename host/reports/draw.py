@@ -73,11 +73,11 @@ def _starts(world: World, robot: Robot) -> list[Mark]:
     """A start where the robot does not fit is drawn too, since the picture helps to mend it."""
     space, marks = FreeSpace(world, robot), list[Mark]()
     poses = np.array(world.starts) * [1, 1, np.pi / 180] if world.starts else space.starts()
-    bodies = _noiseless(world, robot)
     for index, pose in enumerate(poses):
         try:
             space.check(pose, f"starts[{index}], drawn in red")
-            marks += [*_beams(bodies, pose), *body_shapes(robot, pose, INK if index else BLUE)]
+            marks += [] if index else _beams(world, robot, pose)
+            marks += body_shapes(robot, pose, INK if index else BLUE)
         except InputError as error:
             logging.getLogger("ethobot").warning(str(error))
             marks += body_shapes(robot, pose, RED)
@@ -86,13 +86,10 @@ def _starts(world: World, robot: Robot) -> list[Mark]:
     return marks
 
 
-def _noiseless(world: World, robot: Robot) -> Bodies:
+def _beams(world: World, robot: Robot, pose: np.ndarray) -> list[Shape]:
+    """Each as long as the distance that its sensor reads, with no noise."""
     sensors = [group | {"noise": 0} for group in robot.plain()["sensors"]]
-    return Bodies(world, Robot.load(robot.plain() | {"sensors": sensors, "uncertainty": {}}))
-
-
-def _beams(bodies: Bodies, pose: np.ndarray) -> list[Shape]:
-    """Each as long as the distance that its sensor reads."""
+    bodies = Bodies(world, Robot.load(robot.plain() | {"sensors": sensors, "uncertainty": {}}))
     bodies.place([pose])
     ranges = [pair for pair in zip(bodies.sensors, bodies.sense(), strict=True) if pair[0].kind == "range"]
     return beam_shapes([beam(sensor, pose, sensed_distance(sensor, read)[0]) for sensor, read in ranges])

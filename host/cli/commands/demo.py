@@ -1,0 +1,23 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from host.cli.common import START, Result
+
+PANEL = START
+
+
+def demo(
+    out: Annotated[
+        Path, typer.Option("--out", help="The folder for the results; if it is in use, a new one inside it.")
+    ] = Path("demo"),
+) -> Result:
+    """Evolve the circle experiment, run the results on a virtual robot, and make a page of it all."""
+    from host.reports.demo import demo
+
+    done = demo(out)
+    return Result(
+        {"report": done.report, "run": done.run.folder},
+        f"Open this page in a browser: {done.report.resolve()}",
+    )

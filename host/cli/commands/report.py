@@ -1,0 +1,30 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from host.cli.common import LOOK, Result
+
+PANEL = LOOK
+
+
+def report(
+    folder: Annotated[Path, typer.Argument(help="The folder of a run, a validation or a study.")],
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            "--out",
+            help="The page (report.html in the folder by default), or the gallery alone as .png, .svg or .gif.",
+        ),
+    ] = None,
+    figures: Annotated[
+        Path | None,
+        typer.Option("--figures", help="Also save every figure in this folder: PNG, SVG and GIF."),
+    ] = None,
+) -> Result:
+    """Make one HTML page that shows the results and works offline."""
+    from host.reports.report import report
+
+    saved = report(folder, out, figures)
+    also = f", and {len(saved.figures)} figures in {figures}" if figures else ""
+    return Result({"report": saved.report, "figures": saved.figures}, f"Saved {saved.report}{also}")

@@ -1,0 +1,71 @@
+"""Robots driving their paths, as a GIF."""
+
+import io
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from PIL import Image
+
+from host.reports.exhibits import Exhibit, Track
+from host.reports.figures import draw_marks, gallery, styled
+from host.reports.output import MAKER
+from host.reports.scenes import beam, beam_shapes, body_shapes, sensed_distance, world_picture
+from host.reports.shapes import MUTED, Shape
+from worlds.setup import Setup
+
+FRAMES, FRAME_MS = 200, 60
+MOST_PIXELS, MOST_DPI = 600_000, 100
+
+
+@styled()
+def animation(exhibits: Sequence[Exhibit]) -> bytes:
+    """Each exhibit in a panel, over the whole of its trial. One alone is large, and shows its sensors' rays."""
+    setup, alone = exhibits[0].controller.setup, len(exhibits) == 1
+    world = world_picture(setup.world)
+    figure = gallery([world] * len(exhibits), [each.name for each in exhibits], inches=4.4 if alone else 2.2)
+    figure.set_dpi(min(MOST_DPI, np.sqrt(MOST_PIXELS / figure.get_size_inches().prod())))
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    shown = [(axes, t) for axes, each in zip(figure.axes, exhibits, strict=True) for t in each.main_tracks]
+    times = np.linspace(0, max(np.ptp(track.trial["t"]) for _, track in shown), FRAMES)
+    rows = [np.searchsorted((t.trial["t"] - t.trial["t"][0])[:-1], times) for _, t in shown]
+    frames = []
+    for frame in range(FRAMES):
+        for (axes, track), own in zip(shown, rows, strict=True):
+            _paint(axes, [_trail(track, own[max(frame - 1, 0)], own[frame])])
+        trails = canvas.copy_from_bbox(figure.bbox)
+        for (axes, track), own in zip(shown, rows, strict=True):
+            _paint(axes, _robot(setup, track, own[frame], alone))
+        frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+        canvas.restore_region(trails)
+    return _gif(frames)
+
+
+def _trail(track: Track, first: int, last: int) -> Shape:
+    return Shape([np.column_stack([track.trial[axis][first : last + 1] for axis in "xy"])], track.color)
+
+
+def _robot(setup: Setup, track: Track, row: int, rays: bool) -> list[Shape]:
+    trial = track.trial
+    pose = [trial[name][row] for name in ("x", "y", "theta")]
+    sensors = [sensor for sensor in setup.sensors if rays and sensor.kind == "range" and sensor.name in trial]
+    beams = [
+        beam(sensor, pose, float(sensed_distance(sensor, trial[sensor.name][row]))) for sensor in sensors
+    ]
+    return [*beam_shapes(beams, MUTED), *body_shapes(setup.robot, pose, track.color)]
+
+
+def _paint(axes: Axes, shapes: Sequence[Shape]) -> None:
+    for artist in draw_marks(axes, shapes):
+        axes.draw_artist(artist)
+        artist.remove()
+
+
+def _gif(frames: list[Image.Image]) -> bytes:
+    """With the last frame's colors for all, a frame stores only what has changed."""
+    palette, content = frames[-1].quantize(255), io.BytesIO()
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    first.save(content, "GIF", save_all=True, append_images=rest, duration=FRAME_MS, loop=0, comment=MAKER)
+    return content.getvalue()

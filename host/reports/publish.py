@@ -1,0 +1,78 @@
+"""Saving what a report shows: as a page, as one picture, or as a folder of figures."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from host.progress import progress
+from host.reports.animation import animation
+from host.reports.exhibits import Contents
+from host.reports.figures import gallery, save_figure
+from host.reports.network import network_picture
+from host.reports.output import check_replaceable, save
+from host.reports.page import page
+from host.reports.scenes import world_picture
+from protocol.errors import InputError
+
+MOST_ANIMATED = 20  # in one GIF
+
+
+def publish(contents: Contents, out: Path) -> Path:
+    """An .html file gets the page; .png, .svg and .gif get the gallery."""
+    kind = out.suffix.lower()
+    if kind not in (".html", ".png", ".svg", ".gif"):
+        raise InputError(
+            f"{out}: end the name in .html for the page, or in .png, .svg or .gif for the gallery"
+        )
+    check_replaceable(out)
+    if kind == ".html":
+        return save(out, page(contents))
+    if not contents.exhibits:
+        raise InputError(
+            f"{out}: a study has no gallery; use --figures for its charts, or name one of its runs"
+        )
+    if kind == ".gif":
+        return save(out, animation(contents.exhibits[:MOST_ANIMATED]))
+    return save_figure(_gallery(contents), out)
+
+
+def publish_figures(contents: Contents, folder: Path) -> list[Path]:
+    """Every figure as PNG and SVG, and each replay as GIF."""
+    if folder.is_file():
+        raise InputError(f"{folder} is a file; name a folder for the figures")
+    saved = []
+    for name, figure in _figures(contents):
+        saved += [save_figure(figure, folder / f"{name}.{kind}") for kind in ("png", "svg")]
+    with progress("replay", len(contents.exhibits)) as report:
+        for number, exhibit in enumerate(contents.exhibits, start=1):
+            saved.append(save(folder / f"{number:02}-{_slug(exhibit.name)}.gif", animation([exhibit])))
+            report(number, "")
+    return saved
+
+
+def _figures(contents: Contents) -> Iterator[tuple[str, Figure]]:
+    if contents.exhibits:
+        yield "gallery", _gallery(contents)
+    for title, chart in contents.charts.items():
+        yield _slug(title), chart
+    for number, exhibit in enumerate(contents.exhibits, start=1):
+        diagram = gallery([network_picture(exhibit.controller)], [exhibit.name], inches=4)
+        yield f"{number:02}-{_slug(exhibit.name)}-network", diagram
+
+
+def _gallery(contents: Contents) -> Figure:
+    world, exhibits = contents.exhibits[0].controller.setup.world, contents.exhibits
+    pictures = [
+        world_picture(world, [each.backdrop(), *(shape for t in each.main_tracks for shape in t.path(world))])
+        for each in exhibits
+    ]
+    figure = gallery(pictures, [f"{each.name} ({each.fitness:.2f})" for each in exhibits])
+    if contents.robot_kind:
+        figure.supxlabel(f"blue: simulated, orange: {contents.robot_kind}", size=9)
+    return figure
+
+
+def _slug(name: str) -> str:
+    return re.sub(r"[\W_]+", "-", name.lower()).strip("-")[:60]

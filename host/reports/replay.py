@@ -1,0 +1,68 @@
+"""What the page's player needs: the robot as it is drawn, and each track as frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from host.reports.exhibits import Exhibit, Track, spread_rows
+from host.reports.scenes import beam, beam_shapes, body_shapes, sensed_distance
+from host.reports.shapes import Shape
+from host.reports.svg import Canvas
+from worlds.robot import Sensor
+from worlds.setup import Setup
+
+NUMBERS = 300_000  # in all frames of a page, which keeps it small whatever the robot
+MOST_FRAMES = 1000
+FOLLOWED_SIDE = 25  # diameters; in a larger world the view follows the robot
+
+
+@dataclass(frozen=True)
+class Replay:
+    setup: Setup
+    canvas: Canvas
+
+    @property
+    def sensors(self) -> list[Sensor]:
+        return [sensor for sensor in self.setup.sensors if sensor.kind == "range"]
+
+    def body(self) -> list[Shape]:
+        return body_shapes(self.setup.robot, (0, 0, 0), "currentColor")
+
+    def beams(self) -> list[tuple[np.ndarray, list[Shape]]]:
+        """Where each sits on the body, and its shapes at full reach from the origin."""
+        return [
+            (self.canvas.units([s.x, s.y]), beam_shapes([beam(s, (-s.x, -s.y, 0), s.reach)], "currentColor"))
+            for s in self.sensors
+        ]
+
+    def plain(self, exhibits: Sequence[Exhibit]) -> dict[str, Any]:
+        played = [exhibit.main_tracks for exhibit in exhibits]
+        frames = min(MOST_FRAMES, NUMBERS // (sum(map(len, played)) * (4 + len(self.sensors))))
+        side = FOLLOWED_SIDE * self.setup.robot.diameter
+        return {
+            "follow": int(self.canvas.units([side, 0])[0]) if 1.5 * side < max(self.setup.world.size) else 0,
+            "exhibits": [[self._frames(track, frames) for track in tracks] for tracks in played],
+        }
+
+    def _frames(self, track: Track, count: int) -> dict[str, Any]:
+        """Milliseconds, canvas units, degrees clockwise, and percent of each sensor's reach."""
+        rows = spread_rows(track.trial, count)
+        trial = track.trial.rows(rows)
+        x, y = self.canvas.units(np.column_stack([trial["x"], trial["y"]])).T
+        shares = [
+            100 * sensed_distance(s, trial[s.name]) / s.reach if s.name in trial else np.zeros(len(trial))
+            for s in self.sensors
+        ]
+        # Unwrapped over every row, since a robot may turn more than half round between two frames.
+        heading = -np.degrees(np.unwrap(track.trial["theta"]))[rows]
+        numbers = {
+            "t": 1000 * (trial["t"] - trial["t"][0]),
+            "x": x,
+            "y": y,
+            "heading": heading,
+            "beams": shares,
+        }
+        whole = {name: np.nan_to_num(values).round().astype(int).tolist() for name, values in numbers.items()}
+        return {"color": track.color} | whole

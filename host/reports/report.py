@@ -1,0 +1,27 @@
+"""The report of a folder."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from host.evolution.run import Run
+from host.reports.publish import publish, publish_figures
+from host.reports.runs import run_contents
+
+
+@dataclass(frozen=True)
+class Published:
+    report: Path
+    figures: list[Path]
+
+
+def report(
+    folder: Run | Path | str, out: Path | str | None = None, figures: Path | str | None = None
+) -> Published:
+    """`out` is the page, report.html in the folder by default, or else the gallery as .png, .svg or .gif.
+
+    The folder `figures` gets every figure as a file of its own.
+    """
+    path = folder.folder if isinstance(folder, Run) else Path(folder)
+    contents = run_contents(Run(path))
+    saved = publish(contents, Path(out or path / "report.html"))
+    return Published(saved, publish_figures(contents, Path(figures)) if figures else [])

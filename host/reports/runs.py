@@ -1,0 +1,81 @@
+"""What the report of a run shows."""
+
+from collections.abc import Sequence
+
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator
+
+from host.evolution.run import Champion, Run
+from host.reports.exhibits import MOST_EXHIBITS, Contents, Exhibit, Track, simulated_trials
+from host.reports.figures import new_figure, styled
+from host.reports.shapes import color
+
+
+def run_contents(run: Run) -> Contents:
+    experiment, (noun, found) = run.experiment, _found(run)
+    shown = found[:MOST_EXHIBITS]
+    trials = simulated_trials([champion.controller for champion in shown], experiment.setup)
+    scorer = "the simulator" if run.header["scored_by"] == "simulator" else "the linked robots or twins"
+    notes = [f"Fitness was earned on fresh trials in {scorer}."]
+    notes.append(
+        "Paths are simulated from five starts, three of them new to the robot. The one of median length is bold."
+    )
+    if len(shown) < len(found):
+        notes.append(f"The best {len(shown)} are shown.")
+    return Contents(
+        title=f"{counted(len(found), noun)} for {experiment.robot.name} in {experiment.world.name}",
+        summary=experiment.about,
+        facts=run_facts(run),
+        exhibits=[
+            Exhibit(
+                c.name, c.controller, c.fitness, c.traits, [Track("simulated", typical, color(index))], others
+            )
+            for index, (c, (typical, *others)) in enumerate(zip(shown, trials, strict=True))
+        ],
+        charts=run_charts(run),
+        notes=notes,
+    )
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def run_facts(run: Run) -> dict[str, object]:
+    return {
+        "best fitness": run.best.fitness,
+        "method": run.experiment.method.rpartition(":")[2],
+        "generations": run.result["generations"],
+        "evaluations": run.evaluations,
+        "seed": str(run.experiment.seed),
+    }
+
+
+@styled()
+def run_charts(run: Run) -> dict[str, Figure]:
+    return {
+        "Fitness over time": _chart(run, "fitness", {"best": "best_fitness", "mean": "mean_fitness"}),
+        "Species over time": _chart(run, "species", {"species": "species"}),
+    }
+
+
+def _found(run: Run) -> tuple[str, Sequence[Champion]]:
+    if run.behaviors:
+        return "behavior", run.behaviors
+    return ("champion", run.champions) if run.champions else ("controller", [run.best])
+
+
+def _chart(run: Run, quantity: str, columns: dict[str, str]) -> Figure:
+    figure, [axes] = new_figure(panel=(4.4, 2.7))
+    for label, column in columns.items():
+        generations = run.statistics["generation"]
+        axes.plot(
+            generations, run.statistics[column], label=label, marker="." if len(generations) < 10 else ""
+        )
+    axes.set(xlabel="generation", ylabel=quantity, ylim=(min(0, axes.dataLim.y0), None))
+    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    if len(columns) > 1:
+        axes.legend(loc="lower right")
+    else:
+        axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    return figure
