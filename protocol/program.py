@@ -36,6 +36,7 @@ class Program:
         self.sensors = [_text(sensor[0], "sensor name") for sensor in fields["sensors"]]
         self.scales = [_span(zero, one) for _, zero, one in fields["sensors"]]
         self.inputs = _whole(fields["inputs"], 0, count, "inputs")
+        self.ranges = [_whole(sensor, 0, self.inputs - 1, "range input") for sensor in fields["ranges"]]
         self.battery = None if fields["battery"] is None else Battery(fields["battery"], count)
         self.guard = None if fields["guard"] is None else Guard(fields["guard"], count)
         if fields["outputs"] not in OUTPUT_COUNTS:

@@ -107,6 +107,7 @@ class Setup:
             "radius": self.robot.radius,
             "sensors": [[sensor.name, *sensor.scale] for sensor in self.sensors],
             "inputs": len(self.input_sensors),
+            "ranges": [index for index, sensor in enumerate(self.input_sensors) if sensor.kind == "range"],
             "outputs": self.task.outputs,
             "battery": self._battery_wiring(),
             "guard": self._guard_wiring(),
