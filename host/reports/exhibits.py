@@ -45,6 +45,13 @@ class Table:
 
 
 @dataclass(frozen=True)
+class Section:
+    title: str
+    charts: Mapping[str, Figure] = field(default_factory=dict)
+    tables: Sequence[Table] = ()
+
+
+@dataclass(frozen=True)
 class Exhibit:
     """One controller, with its simulated trial first among its tracks and any from a robot after it."""
 
@@ -76,9 +83,18 @@ class Contents:
     facts: Mapping[str, object]
     exhibits: Sequence[Exhibit] = ()
     robot_kind: str = ""  # what ran the tracks after the first: "twin" or "real"
-    charts: Mapping[str, Figure] = field(default_factory=dict)
-    tables: Sequence[Table] = ()
+    sections: Sequence[Section] = ()
     notes: Sequence[str] = ()
+
+
+def shown(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, int) or (isinstance(value, float) and abs(value) >= 1000):
+        return f"{value:,.0f}"
+    if isinstance(value, float):
+        return f"{value:.3f}"
+    return "" if value is None else str(value)
 
 
 def spread_rows(trial: Trial, count: int) -> np.ndarray:

@@ -11,9 +11,11 @@ import matplotlib.style
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
+from matplotlib.ticker import MaxNLocator
 
 from host.reports.output import MAKER, save
 from host.reports.shapes import COLORS, FAINT, INK, MUTED, Label, Mark, Picture
@@ -55,6 +57,10 @@ def new_figure(
     rows = math.ceil(count / columns)
     figure = Figure((panel[0] * columns, panel[1] * rows), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, index + 1) for index in range(count)]
+
+
+def whole_ticks(axis: Axis) -> None:
+    axis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
 
 def draw_picture(axes: Axes, picture: Picture) -> None:

@@ -4,8 +4,9 @@ import base64
 from importlib.metadata import version
 
 import jinja2
+from matplotlib.figure import Figure
 
-from host.reports.exhibits import Contents
+from host.reports.exhibits import Contents, shown
 from host.reports.figures import render
 from host.reports.network import network_picture
 from host.reports.output import MAKER
@@ -22,24 +23,15 @@ def page(contents: Contents) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    templates.filters["shown"] = shown
+    templates.filters.update(shown=shown, address=_image_address)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
-    charts = {
-        title: base64.b64encode(render(chart, "svg")).decode() for title, chart in contents.charts.items()
-    }
     return templates.get_template("page.html").render(
-        vars(contents) | _drawings(contents), charts=charts, maker=MAKER, version=version("ethobot")
+        vars(contents) | _drawings(contents), maker=MAKER, version=version("ethobot")
     )
 
 
-def shown(value: object) -> str:
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    if isinstance(value, int) or (isinstance(value, float) and abs(value) >= 1000):
-        return f"{value:,.0f}"
-    if isinstance(value, float):
-        return f"{value:.3f}"
-    return "" if value is None else str(value)
+def _image_address(figure: Figure) -> str:
+    return "data:image/svg+xml;base64," + base64.b64encode(render(figure, "svg")).decode()
 
 
 def _drawings(contents: Contents) -> dict[str, object]:

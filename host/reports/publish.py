@@ -55,8 +55,10 @@ def publish_figures(contents: Contents, folder: Path) -> list[Path]:
 def _figures(contents: Contents) -> Iterator[tuple[str, Figure]]:
     if contents.exhibits:
         yield "gallery", _gallery(contents)
-    for title, chart in contents.charts.items():
-        yield _slug(title), chart
+    for section in contents.sections:
+        yield from (
+            (f"{_slug(section.title)}-{_slug(title)}", chart) for title, chart in section.charts.items()
+        )
     for number, exhibit in enumerate(contents.exhibits, start=1):
         diagram = gallery([network_picture(exhibit.controller)], [exhibit.name], inches=4)
         yield f"{number:02}-{_slug(exhibit.name)}-network", diagram

@@ -15,7 +15,7 @@ from worlds.setup import Setup
 
 NUMBERS = 300_000  # in all frames of a page, which keeps it small whatever the robot
 MOST_FRAMES = 1000
-FOLLOWED_SIDE = 25  # diameters; in a larger world the view follows the robot
+FOLLOWED_SIDE = 25  # diameters; in a world of twice that the view follows the robot
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Replay:
         frames = min(MOST_FRAMES, NUMBERS // (sum(map(len, played)) * (4 + len(self.sensors))))
         side = FOLLOWED_SIDE * self.setup.robot.diameter
         return {
-            "follow": int(self.canvas.units([side, 0])[0]) if 1.5 * side < max(self.setup.world.size) else 0,
+            "follow": int(self.canvas.units([side, 0])[0]) if 2 * side < max(self.setup.world.size) else 0,
             "exhibits": [[self._frames(track, frames) for track in tracks] for tracks in played],
         }
 

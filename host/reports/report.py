@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from host.evolution.run import Run
+from host.evolution.run import HEADER, Run
+from host.reports import studies
+from host.reports.exhibits import Contents
 from host.reports.publish import publish, publish_figures
 from host.reports.runs import run_contents
+from protocol.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -22,6 +25,14 @@ def report(
     The folder `figures` gets every figure as a file of its own.
     """
     path = folder.folder if isinstance(folder, Run) else Path(folder)
-    contents = run_contents(Run(path))
+    contents = _contents(path)
     saved = publish(contents, Path(out or path / "report.html"))
     return Published(saved, publish_figures(contents, Path(figures)) if figures else [])
+
+
+def _contents(folder: Path) -> Contents:
+    if (folder / studies.HEADER).is_file():
+        return studies.study_contents(folder)
+    if (folder / HEADER).is_file():
+        return run_contents(Run(folder))
+    raise InputError(f"{folder}: name the --out folder of `ethobot evolve`, `validate` or `study`")

@@ -3,12 +3,12 @@
 from collections.abc import Sequence
 
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator
 
 from host.evolution.run import Champion, Run
-from host.reports.exhibits import MOST_EXHIBITS, Contents, Exhibit, Track, simulated_trials
-from host.reports.figures import new_figure, styled
+from host.reports.exhibits import MOST_EXHIBITS, Contents, Exhibit, Section, Track, simulated_trials
+from host.reports.figures import new_figure, styled, whole_ticks
 from host.reports.shapes import color
+from worlds.setup import Setup
 
 
 def run_contents(run: Run) -> Contents:
@@ -24,15 +24,15 @@ def run_contents(run: Run) -> Contents:
         notes.append(f"The best {len(shown)} are shown.")
     return Contents(
         title=f"{counted(len(found), noun)} for {experiment.robot.name} in {experiment.world.name}",
-        summary=experiment.about,
-        facts=run_facts(run),
+        summary=about(experiment.setup),
+        facts=_facts(run),
         exhibits=[
             Exhibit(
                 c.name, c.controller, c.fitness, c.traits, [Track("simulated", typical, color(index))], others
             )
             for index, (c, (typical, *others)) in enumerate(zip(shown, trials, strict=True))
         ],
-        charts=run_charts(run),
+        sections=[Section("Evolution", _charts(run))],
         notes=notes,
     )
 
@@ -41,9 +41,17 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def run_facts(run: Run) -> dict[str, object]:
+def about(setup: Setup) -> str:
+    """An experiment's own line is no longer true once a setting has replaced one of its parts."""
+    return " ".join(
+        f"{part.about.rstrip('.')}." for part in (setup.robot, setup.world, setup.task) if part.about
+    )
+
+
+def _facts(run: Run) -> dict[str, object]:
     return {
         "best fitness": run.best.fitness,
+        "fitness function": run.experiment.task.fitness.rpartition(":")[2],
         "method": run.experiment.method.rpartition(":")[2],
         "generations": run.result["generations"],
         "evaluations": run.evaluations,
@@ -52,7 +60,7 @@ def run_facts(run: Run) -> dict[str, object]:
 
 
 @styled()
-def run_charts(run: Run) -> dict[str, Figure]:
+def _charts(run: Run) -> dict[str, Figure]:
     return {
         "Fitness over time": _chart(run, "fitness", {"best": "best_fitness", "mean": "mean_fitness"}),
         "Species over time": _chart(run, "species", {"species": "species"}),
@@ -73,9 +81,9 @@ def _chart(run: Run, quantity: str, columns: dict[str, str]) -> Figure:
             generations, run.statistics[column], label=label, marker="." if len(generations) < 10 else ""
         )
     axes.set(xlabel="generation", ylabel=quantity, ylim=(min(0, axes.dataLim.y0), None))
-    axes.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    whole_ticks(axes.xaxis)
     if len(columns) > 1:
         axes.legend(loc="lower right")
     else:
-        axes.yaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+        whole_ticks(axes.yaxis)
     return figure

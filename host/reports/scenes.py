@@ -93,13 +93,14 @@ def _cell_lines(world: World) -> Shape:
 
 
 def _obstacles(world: World) -> list[Shape]:
+    """Polygons are filled last, which hides the edges that they share."""
     discs, segments = world.discs(), world.segments()
     corners = int(np.clip(150 * np.sqrt(discs[:, 2].max(initial=0) / max(world.size)), 8, 64))
-    width = 1.4 if len(segments) + len(discs) < 300 else 0.4
+    width = 1.6 if len(segments) + len(discs) < 300 else 0.9
     return [
-        Shape([_counterclockwise(np.array(polygon)) for polygon in world.polygons], fill=SOLID),
-        Shape(rings(discs, corners), stroke=INK, fill=SOLID, width=width),
         Shape(segments.reshape(-1, 2, 2), stroke=INK, width=width),
+        Shape([_counterclockwise(np.array(corners)) for corners in world.polygons], SOLID, SOLID, width=0.2),
+        Shape(rings(discs, corners), stroke=INK, fill=SOLID, width=width / 2),
     ]
 
 

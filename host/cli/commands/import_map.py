@@ -1,0 +1,31 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from host.cli.common import START, Result
+
+PANEL = START
+
+
+def import_map(
+    source: Annotated[
+        Path, typer.Argument(help="A ROS map's YAML file, or a drawing with dark walls on white.")
+    ],
+    out: Annotated[Path, typer.Option("--out", help="The new world's TOML file.")],
+    width: Annotated[float | None, typer.Option("--width", help="Meters across a drawing.")] = None,
+    detail: Annotated[
+        float | None,
+        typer.Option("--detail", help="Meters by which an outline may move; larger is quicker to run."),
+    ] = None,
+) -> Result:
+    """Make a world from a ROS map or from a drawing."""
+    from host.starting.maps import import_map
+
+    imported = import_map(source, out, width, detail)
+    size, walls = imported.world.size, len(imported.world.segments())
+    return Result(
+        {"world": out, "size": size, "walls": walls, "origin": imported.origin},
+        f"Wrote {out}: {size[0]:g} by {size[1]:g} m, {walls:,} walls. Look at it with:\n"
+        f"  ethobot draw {out} --robot YOUR-ROBOT",
+    )

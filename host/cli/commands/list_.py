@@ -1,0 +1,18 @@
+from host.cli.common import START, Result
+
+PANEL = START
+
+
+def list_() -> Result:
+    """List the built-in experiments, worlds, robots, tasks, studies, fitness functions and methods."""
+    from host.starting.catalog import catalog
+
+    found = catalog()
+    width = max(len(name) for names in found.values() for name in names)
+    blocks = (
+        "\n".join(
+            [title.capitalize(), *(f"  {name:{width}}  {about}".rstrip() for name, about in names.items())]
+        )
+        for title, names in found.items()
+    )
+    return Result(found, "\n\n".join(blocks))

@@ -1,0 +1,26 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from host.cli.common import START, Result, RobotOption, WorldOption
+
+PANEL = START
+
+
+def new(
+    folder: Annotated[Path, typer.Argument(help="Where to write the files.")],
+    source: Annotated[str, typer.Option("--from", help="The experiment to start from.")] = "room",
+    world: WorldOption = None,
+    robot: RobotOption = None,
+) -> Result:
+    """Write an experiment with its world, robot and task, as short commented files to edit."""
+    from host.starting.new import new
+
+    experiment, *parts = new(folder, source, world, robot)
+    return Result(
+        {"experiment": experiment, "files": [experiment, *parts]},
+        f"Wrote {experiment}, {', '.join(path.name for path in parts)}. Edit them, and then:\n"
+        f"  ethobot draw {experiment}\n"
+        f"  ethobot evolve {experiment} --out {folder / 'run'}",
+    )

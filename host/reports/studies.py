@@ -1,0 +1,107 @@
+"""What the report of a study shows. It needs only the tables in the study's folder."""
+
+import csv
+import json
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+from host.reports.curves import CURVES, curves_figure
+from host.reports.exhibits import Contents, Section, Table, shown
+from protocol.errors import InputError
+
+HEADER = "study.json"
+NUMBERS = {"generation", "mean", "low", "high", "difference", "effect", "p_holm"}
+MOST_ROWS = 500
+MEANS_NOTE = "Means over the seeds, with their 95% intervals. The bands of the curves are the same intervals."
+COMPARISONS_NOTE = (
+    "First minus second, for conditions that differ in one setting. The effect is Hedges' g, and p is from "
+    "Welch's test with Holm's correction."
+)
+
+Row = dict[str, Any]
+
+
+def study_contents(folder: Path) -> Contents:
+    if not (folder / "runs.csv").exists():
+        raise InputError(f"{folder}: this study is not finished; run the same `ethobot study` command again")
+    try:
+        return _contents(folder)
+    except (KeyError, TypeError, ValueError, csv.Error):
+        raise InputError(
+            f"{folder}: one of the study's files was changed; the same `ethobot study` command writes them again"
+        ) from None
+
+
+def _contents(folder: Path) -> Contents:
+    header = json.loads((folder / HEADER).read_bytes())
+    runs, summary, comparisons, curves = (
+        _by_table(folder / f"{name}.csv") for name in ("runs", "summary", "comparisons", "curves")
+    )
+    sections = []
+    for name, rows in summary.items():
+        charts = {
+            f"{title.capitalize()} over time": curves_figure(curves[name], [key])
+            for key, title in CURVES.items()
+        }
+        tables = [_means(rows), *([_comparisons(comparisons[name])] if comparisons[name] else [])]
+        sections.append(Section(name if len(runs) > 1 else "Results", charts, tables))
+    every_run = [row for rows in runs.values() for row in rows]
+    failed = [(row["run"], row["error"]) for row in every_run if row["status"] == "failed"]
+    if failed:
+        table = Table("They are left out of the means", ("run", "error"), failed[:MOST_ROWS])
+        sections.insert(0, Section("Failed runs", tables=[table]))
+    facts = {
+        "runs": len(every_run),
+        "conditions": len({(row["table"], row["condition"]) for row in every_run}),
+        "failed": len(failed),
+    }
+    notes = ["Every run was simulated."]
+    return Contents(f"The study {header['name']}", header["about"], facts, sections=sections, notes=notes)
+
+
+def _by_table(path: Path) -> dict[str, list[Row]]:
+    tables = defaultdict(list)
+    if path.exists():
+        with path.open(encoding="utf-8-sig", newline="") as file:
+            for row in csv.DictReader(file):
+                numbers = {key: float(row[key]) if row[key] else None for key in NUMBERS & row.keys()}
+                tables[row["table"]].append(row | numbers)
+    return tables
+
+
+def _means(summary: list[Row]) -> Table:
+    cells: dict[str, dict[str, str]] = defaultdict(dict)
+    for row in summary:
+        if not row["test_world"]:
+            cells[row["condition"]][row["measure"]] = _with_interval(row, "mean")
+    measures = list(dict.fromkeys(measure for row in cells.values() for measure in row))
+    rows = [[condition, *map(row.get, measures)] for condition, row in cells.items()]
+    return _table("Means", ["condition", *(name.replace("_", " ") for name in measures)], rows, MEANS_NOTE)
+
+
+def _comparisons(comparisons: list[Row]) -> Table:
+    rows = [
+        [
+            row["measure"].replace("_", " "),
+            *(row["first"], row["second"], _with_interval(row, "difference"), row["effect"]),
+            "< 0.001" if row["p_holm"] is not None and row["p_holm"] < 0.001 else row["p_holm"],
+        ]
+        for row in comparisons
+        if not row["test_world"]
+    ]
+    return _table(
+        "Comparisons", ["measure", "first", "second", "difference", "effect", "p"], rows, COMPARISONS_NOTE
+    )
+
+
+def _table(title: str, header: list[str], rows: list[list[Any]], note: str) -> Table:
+    cut = (
+        f" These are the first {MOST_ROWS} rows; the study's folder has all." if len(rows) > MOST_ROWS else ""
+    )
+    return Table(title, header, rows[:MOST_ROWS], note + cut)
+
+
+def _with_interval(row: Row, key: str) -> str:
+    interval = "" if row["low"] is None else f"\n{shown(row['low'])} to {shown(row['high'])}"
+    return shown(row[key]) + interval

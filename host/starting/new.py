@@ -1,0 +1,87 @@
+"""An experiment written out as four short files to edit."""
+
+from pathlib import Path
+from typing import Any
+
+from host.evolution.experiment import PARTS, Experiment
+from host.starting.hints import EXAMPLES, MEANINGS, OPENINGS
+from host.starting.toml_text import setting, write_new
+from protocol.errors import InputError
+from worlds.descriptions import Source
+from worlds.user_code import is_reference
+
+ALWAYS_SHOWN = {
+    "method",
+    "population",
+    "generations",
+    "seed",
+    "fitness",
+    "steps",
+    "epochs",
+    "inputs",
+    "threshold",
+}
+ALWAYS_SHOWN |= {"period", "kind"}
+OWN_TABLES = {"motors", "uncertainty", "guard", "sensors", "hardware", "battery", "breeding"}
+
+
+def new(
+    folder: Path | str,
+    source: Source | Experiment = "room",
+    world: Source | None = None,
+    robot: Source | None = None,
+) -> list[Path]:
+    """Start from the experiment `source`, with another `world` or `robot` if given. No file is replaced."""
+    folder = Path(folder)
+    if folder.is_file():
+        raise InputError(f"{folder} is a file; name a folder")
+    others = {key: value for key, value in (("world", world), ("robot", robot)) if value}
+    experiment = Experiment.load(source).changed(others)
+    fields = _worth_showing(experiment.plain(), experiment.model_dump(mode="json", exclude_defaults=True))
+    _anchor_paths(fields)
+    tables = {kind: fields[kind] for kind in PARTS}
+    own = (
+        fields | {"name": folder.resolve().name or experiment.name} | {kind: f"{kind}.toml" for kind in PARTS}
+    )
+    files = {
+        folder / f"{kind}.toml": "\n".join([f"# {OPENINGS[kind]}", *_lines(table, kind), ""])
+        for kind, table in ({"experiment": own} | tables).items()
+    }
+    write_new(files)
+    return list(files)
+
+
+def _worth_showing(everything: Any, changed: Any) -> Any:
+    """What differs from the defaults, and the keys that people change most. An `about` would soon be untrue."""
+    if isinstance(everything, list):
+        return list(map(_worth_showing, everything, changed))
+    if not isinstance(everything, dict):
+        return everything
+    kept = (key for key in everything if (key in changed or key in ALWAYS_SHOWN) and key != "about")
+    return {key: _worth_showing(everything[key], changed.get(key, everything[key])) for key in kept}
+
+
+def _anchor_paths(fields: dict[str, Any]) -> None:
+    """The files that the source names stay where they are."""
+    for table, key in ((fields, "method"), (fields["task"], "fitness"), (fields, "start_from")):
+        if key in table and (key == "start_from" or is_reference(table[key])):
+            table[key] = Path(table[key]).absolute().as_posix()
+
+
+def _lines(table: dict[str, Any], kind: str) -> list[str]:
+    meanings, absent = MEANINGS.get(kind, {}), EXAMPLES.get(kind, {}).items()
+    headed = [key for key in table if kind in OPENINGS and key in OWN_TABLES]
+    lines = [setting(key, value, meanings.get(key, "")) for key, value in table.items() if key not in headed]
+    lines += [f"# {setting(key, value, meanings.get(key, ''))}" for key, value in absent if key not in table]
+    for key in headed:
+        heading, items = (f"[[{key}]]", table[key]) if key == "sensors" else (f"[{key}]", [table[key]])
+        for item in items:
+            lines += ["", heading + (f"  # {meanings[key]}" if key in meanings else "")]
+            lines += _hardware_lines(item) if key == "hardware" else _lines(item, key)
+    return lines
+
+
+def _hardware_lines(hardware: dict[str, Any]) -> list[str]:
+    own = _lines({key: value for key, value in hardware.items() if key != "sensors"}, "hardware")
+    pins = _lines(hardware.get("sensors", {}), "pins")
+    return [*own, "", "[hardware.sensors]  # the pins of each sensor", *pins] if pins else own

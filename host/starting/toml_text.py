@@ -1,0 +1,37 @@
+"""TOML laid out for people to edit. Libraries write each coordinate on a line of its own, and no comments."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from host.files import write_atomically
+from protocol.errors import InputError
+
+WIDTH = 100
+
+
+def setting(key: str, value: Any, comment: str = "") -> str:
+    """`key = value`; a long list gets a line for each item."""
+    line, remark = f"{key} = {_inline(value)}", f"  # {comment}" if comment else ""
+    if len(line) <= WIDTH or not isinstance(value, list):
+        return line + remark
+    return "\n".join([f"{key} = [{remark}", *(f"    {_inline(item)}," for item in value), "]"])
+
+
+def write_new(files: Mapping[Path, str]) -> None:
+    """Writes all of the files or, if one exists, none."""
+    for path in files:
+        if path.exists():
+            raise InputError(f"{path} exists already; choose another name, or remove it")
+    for path, text in files.items():
+        write_atomically(path, text)
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, Mapping):
+        keys = (key if key.isascii() and key.isidentifier() else _inline(key) for key in value)
+        return "{ " + ", ".join(map("{} = {}".format, keys, map(_inline, value.values()))) + " }"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    return json.dumps(value, ensure_ascii=False)
