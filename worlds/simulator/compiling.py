@@ -11,6 +11,7 @@ from typing import Any
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.dispatcher import Dispatcher
 
 # No fastmath, which would make results depend on the processor. No reference counts (`_nrt`), whose atomic
 # updates make threads wait for each other; so compiled code cannot allocate arrays.
@@ -18,56 +19,53 @@ OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
 
 
 def kernel(function: Callable, **replacements: Callable) -> Any:
-    """Compile `function`, with every plain function that it calls, and keep the result on disk.
+    """Compile `function`, with the plain functions defined before it that it calls, and keep it on disk.
 
-    Float literals become float32, since a single double would widen a whole expression and halve its lanes.
     `replacements` stand in for functions that it calls by those names.
     """
-    files: set[str] = set()
-    narrowed = _narrowed(function, files, replacements, checked=False)
-    # Numba notices a change to the kernel's own file only, so its name covers the others.
-    sources = b"".join(sorted(Path(file).read_bytes() for file in files | {__file__}))
+    rebuilt = narrowed(function, **replacements)
+    # Numba notices a change to the kernel's own file only, so the kernel's name covers the others.
+    sources = b"".join(sorted(Path(file).read_bytes() for file in _files(rebuilt) | {__file__}))
     variant = "".join(f"_{replacement.__name__}" for replacement in replacements.values())
-    narrowed.__qualname__ += f"{variant}_{hashlib.sha256(sources).hexdigest()[:12]}"
-    return numba.njit(narrowed, cache=True, **OPTIONS)
+    rebuilt.__qualname__ += f"{variant}_{hashlib.sha256(sources).hexdigest()[:12]}"
+    return numba.njit(rebuilt, cache=True, **OPTIONS)
 
 
 def checked_kernel(function: Callable, **replacements: Callable) -> Any:
     """A kernel around a user's code: its indices are checked, and nothing is kept on disk."""
-    return numba.njit(_narrowed(function, set(), replacements, checked=True), **OPTIONS)
+    return numba.njit(narrowed(function, True, **replacements), **OPTIONS)
 
 
-def _narrowed(
-    function: Any, files: set[str], replacements: dict[str, Callable], checked: bool
-) -> FunctionType:
-    code = function.__code__
-    files.add(code.co_filename)
-    names = dict(function.__globals__)
+def narrowed(function: Any, checked: bool = False, /, **replacements: Callable) -> FunctionType:
+    """A copy that calls compiled functions, with float32 literals: one double would halve a vector's lanes."""
+    code, names = function.__code__, dict(function.__globals__) | replacements
     for name in names.keys() & code.co_names:
-        value = replacements.get(name, names[name])
-        if isinstance(value, FunctionType) and value is not function and not _known_to_numba(value):
-            names[name], callee_files = _callee(value, checked)
-            files |= callee_files
-        else:
-            names[name] = _single(value)
+        value = names[name]
+        is_callee = isinstance(value, FunctionType) and value is not function and not _known_to_numba(value)
+        names[name] = _callee(value, checked) if is_callee else _single(value)
     code = code.replace(co_consts=tuple(map(_single, code.co_consts)))
     return FunctionType(code, names, function.__name__, function.__defaults__, function.__closure__)
 
 
 @cache
-def _callee(function: Callable, checked: bool) -> tuple[Any, set[str]]:
-    files: set[str] = set()
-    narrowed = _narrowed(function, files, {}, checked)
-    is_phase = (
-        "block" in narrowed.__code__.co_varnames[:1] and function.__annotations__.get("return", 0) is None
-    )
-    options = OPTIONS | {
+def _callee(function: Callable, checked: bool) -> Any:
+    """One that returns a value is inlined, so that the loop around its call can become vector code."""
+    inline = function.__annotations__.get("return", float) is not None
+    options = {
         "no_cpython_wrapper": True,
         "no_cfunc_wrapper": True,
-        "forceinline": not is_phase,
+        "forceinline": inline,
         "boundscheck": checked,
     }
-    return numba.njit(narrowed, **options), files
+    return numba.njit(narrowed(function, checked), **OPTIONS, **options)
+
+
+@cache
+def _files(function: Any) -> frozenset[str]:
+    code = function.__code__
+    callees = [function.__globals__.get(name) for name in code.co_names]
+    compiled = [callee.py_func for callee in callees if isinstance(callee, Dispatcher)]
+    return frozenset([code.co_filename]).union(*map(_files, compiled))
 
 
 def _known_to_numba(function: Callable) -> bool:
