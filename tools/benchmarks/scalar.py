@@ -30,13 +30,14 @@ def _nearest_hit(
     for wall in range(len(walls)):
         x1, y1, x2, y2 = walls[wall, 0] - x, walls[wall, 1] - y, walls[wall, 2] - x, walls[wall, 3] - y
         first, second = cos * y1 - sin * x1, cos * y2 - sin * x2
-        if first * second <= 0 and 0 <= (distance := (x1 * y2 - y1 * x2) / (second - first)) < limit:
-            limit = distance
+        distance = (x1 * y2 - y1 * x2) / (second - first)
+        if first * second <= 0 and distance >= 0:
+            limit = min(limit, distance)
     for disc in range(len(discs)):
         to_x, to_y = discs[disc, 0] - x, discs[disc, 1] - y
         inside = discs[disc, 2] ** 2 - (cos * to_y - sin * to_x) ** 2
-        if inside >= 0 and 0 <= (distance := cos * to_x + sin * to_y - math.sqrt(inside)) < limit:
-            limit = distance
+        if inside >= 0 and cos * to_x + sin * to_y > 0:
+            limit = min(limit, cos * to_x + sin * to_y - math.sqrt(inside))
     return limit
 
 
