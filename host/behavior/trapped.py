@@ -11,22 +11,24 @@ SECONDS = 30.0
 
 
 def trapped(
-    x: np.ndarray,
-    y: np.ndarray,
-    robot: Robot,
-    steps: np.ndarray | None = None,
-    every: int = EVERY,
-    diameters: float = DIAMETERS,
+    x: np.ndarray, y: np.ndarray, robot: Robot, steps: np.ndarray | None = None, every: int = EVERY
 ) -> np.ndarray:
-    """Whether each path, of [paths, samples] taken at `every` steps, was ever trapped in the `steps` it lived.
+    """Whether each path, of [paths, samples] taken at `every` steps, was ever trapped in the `steps` it lived."""
+    return np.isfinite(trapped_at(x, y, robot, steps, every))
+
+
+def trapped_at(
+    x: np.ndarray, y: np.ndarray, robot: Robot, steps: np.ndarray | None = None, every: int = EVERY
+) -> np.ndarray:
+    """The second at which each path's first such stay began, or infinity.
 
     The point is the middle of the box around those 30 seconds of path.
     """
     x, y = (np.ascontiguousarray(axis, np.float32) for axis in (x, y))
     lived = np.full(len(x), x.shape[1]) if steps is None else np.minimum(x.shape[1], -(-steps // every))
-    found = np.zeros(len(x), bool)
-    _find_stays(x, y, lived.astype(np.int64), window(robot, every), diameters * robot.diameter, found)
-    return found
+    firsts = np.full(len(x), np.inf)
+    _find_stays(x, y, lived.astype(np.int64), window(robot, every), DIAMETERS * robot.diameter, firsts)
+    return firsts * every * robot.period
 
 
 def window(robot: Robot, every: int = EVERY) -> int:
@@ -49,10 +51,10 @@ def _stays(x: np.ndarray, y: np.ndarray, radius: float) -> bool:
 
 @kernel
 def _find_stays(
-    x: np.ndarray, y: np.ndarray, lived: np.ndarray, span: int, radius: float, found: np.ndarray
+    x: np.ndarray, y: np.ndarray, lived: np.ndarray, span: int, radius: float, firsts: np.ndarray
 ) -> None:
     for path in range(len(x)):
         for first in range(lived[path] - span + 1):
             if _stays(x[path, first : first + span], y[path, first : first + span], radius):
-                found[path] = True
+                firsts[path] = first
                 break
