@@ -3,7 +3,7 @@
 import re
 import textwrap
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,7 +18,7 @@ from protocol.errors import InputError
 from protocol.program import Program
 
 BANNER = "/* Written by `ethobot export`, which may replace this file: keep your own code elsewhere. */"
-RULES = (
+RULES: tuple[Callable[..., object], ...] = (
     rules.clamp,
     rules.activation,
     rules.scale,

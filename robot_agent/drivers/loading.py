@@ -4,7 +4,7 @@ import sys
 
 from protocol.errors import InputError
 from robot_agent.drivers.driver import Driver, within
-from robot_agent.drivers.own import OwnDriver, find
+from robot_agent.drivers.own import OwnDriver, find, split_reference
 
 BUILT_IN = {"khepera": "Khepera", "epuck": "Epuck", "pioneer": "Pioneer", "rover": "Rover"}
 TYPED_ONLY = ("max_speed", "timeout", "bumpers")
@@ -16,14 +16,7 @@ def load_driver(spec: str, port: str | None = None, hardware: dict | None = None
     It may have come in a stranger's controller file, so only `spec` can name code or loosen a safeguard.
     """
     name, settings, sources = parse_spec(spec)
-    table = {key.lower(): value for key, value in (hardware or {}).items()}
-    if parse_spec(str(table.pop("driver", name)))[0] != name:
-        table = {}
-    for key in TYPED_ONLY:
-        if key in table:
-            raise InputError(
-                f"hardware.{key} is a safeguard: give it after the driver's name, as {name},{key}=..."
-            )
+    table = checked_hardware(name, hardware or {})
     cap = within("max_speed", settings.pop("max_speed")) if "max_speed" in settings else None
     table.update(settings)
     functions = {sensor: find(source) for sensor, source in sources.items()}
@@ -34,6 +27,23 @@ def load_driver(spec: str, port: str | None = None, hardware: dict | None = None
     from robot_agent.drivers.added_sensors import WithAddedSensors
 
     return WithAddedSensors(driver, functions)
+
+
+def checked_hardware(name: str, hardware: dict) -> dict:
+    """The settings that a robot file's table holds for this driver."""
+    table = {key.lower(): value for key, value in hardware.items()}
+    if not _same_driver(parse_spec(str(table.pop("driver", name)))[0], name):
+        table = {}
+    for key in TYPED_ONLY:
+        if key in table:
+            raise InputError(
+                f"hardware.{key} is a safeguard: give it after the driver's name, as {name},{key}=..."
+            )
+    return table
+
+
+def _same_driver(first: str, second: str) -> bool:
+    return split_reference(first)[1:] == split_reference(second)[1:]
 
 
 def parse_spec(spec: str) -> tuple[str, dict, dict[str, str]]:

@@ -7,10 +7,16 @@ from protocol.errors import InputError
 from robot_agent.drivers.driver import Driver, DriverError
 
 
-def find(reference: str):  # type: ignore[no-untyped-def]  # noqa: ANN201 (a board has no `typing.Any`)
-    """What `module:name` or `path/file.py:name` refers to. A module may lie in the current folder."""
+def split_reference(reference: str) -> tuple[str, str, str]:
+    """The folder, module and name in `module:name` or `path/file.py:name`."""
     path, _, name = reference.replace("\\", "/").rpartition(":")
     folder, _, module = (path[:-3] if path.endswith(".py") else path).rpartition("/")
+    return folder, module, name
+
+
+def find(reference: str):  # type: ignore[no-untyped-def]  # noqa: ANN201 (a board has no `typing.Any`)
+    """The class or function that is referred to. A module may lie in the current folder."""
+    folder, module, name = split_reference(reference)
     if folder not in sys.path:
         sys.path.insert(0, folder)
     try:

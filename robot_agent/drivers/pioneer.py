@@ -47,6 +47,8 @@ class Pioneer(Driver):
         self._wanted: list[str] = []
         self._readings: dict[str, float] = {}
         self._heard: dict[str, float] = {}  # when each reading arrived
+        self._status: p2os.Status | None = None
+        self._answered: p2os.Status | None = None  # the status after which speeds were last sent
         self._travel = self._turn = 0.0
         self._carries = [0.0, 0.0]
         self._speeds = [0, 0]
@@ -108,8 +110,7 @@ class Pioneer(Driver):
             self._line.send(p2os.CLOSE, 1)
             raise InputError(f"the robot is a Pioneer `{model}`; this driver knows {', '.join(MODELS)}")
         self._position_unit, self._range_unit = (unit / 1000 for unit in MODELS[model])
-        self._status: p2os.Status | None = None
-        self._answered: p2os.Status | None = None
+        self._status = None
         ramp, turn_ramp = round(1000 * self._acceleration), self._spin(self._acceleration)
         self._send_paced((p2os.STOP, None), (p2os.SONAR, 1))
         self._send_paced((p2os.SETA, ramp), (p2os.SETA, -ramp))

@@ -1,8 +1,5 @@
 """A home-made rover on a MicroPython board, set up by the pin list in its robot file."""
 
-import sys
-
-import machine
 import utime
 
 from protocol.errors import InputError
@@ -10,8 +7,7 @@ from robot_agent.drivers.driver import Driver
 from robot_agent.drivers.rover_parts import ECHO_DELAY_US, Analog, Sonar, Switch, Wheel
 from robot_agent.drivers.rover_pins import checked_pins
 
-WATCH_MS = 100
-NEGLECT_MS = 600  # the motors lose power this long after the last command, whatever the agent is doing
+STALE_MS = 600  # after this long without a `read`, every sonar fires anew
 ECHO_FADE_MS = 30
 
 
@@ -29,8 +25,6 @@ class Rover(Driver):
         self.max_speed = min(self.max_speed, rover["full_speed"])
         self._has_encoders = bool(rover["left"]["encoder"])
         self._driven = self._read = utime.ticks_ms()
-        self._timer = machine.Timer(0 if sys.platform == "esp32" else -1)
-        self._timer.init(period=WATCH_MS, callback=self._watch)
 
     def start(self, sensors: list[str]) -> None:
         self._wanted = [self._parts[name] for name in sensors]
@@ -40,7 +34,7 @@ class Rover(Driver):
         self._refresh_sonars()
 
     def read(self) -> list[float]:
-        if not 0 <= utime.ticks_diff(utime.ticks_ms(), self._read) <= NEGLECT_MS:
+        if not 0 <= utime.ticks_diff(utime.ticks_ms(), self._read) <= STALE_MS:
             self._refresh_sonars()
         elif self._sonars:  # one a step, so that none hears another's echo
             self._turn = (self._turn + 1) % len(self._sonars)
@@ -62,19 +56,11 @@ class Rover(Driver):
         for wheel in self._wheels:
             wheel.stop()
 
-    def close(self) -> None:
-        self.stop()
-        self._timer.deinit()
-
     def _refresh_sonars(self) -> None:
         for sonar in self._sonars:
             sonar.refresh()
             utime.sleep_ms(ECHO_FADE_MS)
         self._read = utime.ticks_ms()
-
-    def _watch(self, _timer: object) -> None:
-        if utime.ticks_diff(utime.ticks_ms(), self._driven) > NEGLECT_MS:
-            self.stop()
 
 
 def _sensor(name: str, pins: dict) -> Sonar | Analog | Switch:

@@ -29,9 +29,9 @@ class Bridge:
         self._pulsed = [_pwm(number) for number in numbers if not self._enable]
 
     def power(self, duty: int) -> None:
-        """From -FULL_POWER to FULL_POWER. Allocates nothing, so that a timer may call it."""
-        for index in range(len(self._plain)):
-            self._plain[index].value(duty < 0 if index else duty > 0)
+        """From -FULL_POWER to FULL_POWER."""
+        for pin, high in zip(self._plain, (duty > 0, duty < 0)):
+            pin.value(high)
         if self._enable:
             self._enable.duty_u16(abs(duty))
         else:

@@ -3,7 +3,14 @@
 from protocol.errors import InputError
 from robot_agent.drivers.driver import with_defaults, within
 
-ROVER = {"full_speed": None, "start_duty": 0.0, "pulse": None, "left": None, "right": None, "sensors": {}}
+ROVER: dict = {
+    "full_speed": None,
+    "start_duty": 0.0,
+    "pulse": None,
+    "left": None,
+    "right": None,
+    "sensors": {},
+}
 MOTOR: dict = {"forward": None, "backward": None, "enable": None, "encoder": []}
 SENSOR = {"trigger": None, "echo": None, "range": 1.0, "analog": None, "switch": None}
 SENSOR_PINS = (["echo", "trigger"], ["analog"], ["switch"])

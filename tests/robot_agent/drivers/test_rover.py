@@ -36,7 +36,6 @@ def pulse(pin, count, direction):
     for _ in range(count):
         handlers[pin](None)
 
-echoes.update({{11: 1000, 13: 2000, 15: 38000}})
 rover = load_driver("rover", None, json.loads({hardware!r}))
 """
 
@@ -95,20 +94,6 @@ def test_encoders_make_up_for_a_weak_motor_and_a_reversed_one_cannot_run_away():
         report(speed, duties[4] / 65535)
     """
     assert on_board(script)[0] == pytest.approx([0.1, 0.6], abs=0.002)
-
-
-def test_the_motors_lose_power_when_the_agent_hangs_across_a_tick_wrap():
-    script = """
-        utime.sleep_ms(1800)
-        rover.drive(0.2, 0.2)
-        for _ in range(2):
-            utime.sleep_ms(400)
-            micropython.heap_lock()
-            machine.timers[0](None)
-            micropython.heap_unlock()
-            report(any(duties.values()))
-    """
-    assert on_board(script) == [[True], [False]]
 
 
 def test_sensors_read_meters_volts_and_contacts_and_one_sonar_fires_a_step():

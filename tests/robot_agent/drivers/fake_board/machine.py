@@ -2,8 +2,8 @@
 
 import board_clock
 
-levels, duties, handlers, volts, timers = {}, {}, {}, {}, []
-echoes = {}  # pin: microseconds of its next pulse; none comes on other pins
+levels, duties, handlers, volts = {}, {}, {}, {}
+echoes = {11: 1000, 13: 2000, 15: 38000}  # pin: microseconds of its pulse; none comes on other pins
 pings = []
 
 
@@ -43,19 +43,12 @@ class ADC:
         return round(volts[self.number] / 3.3 * 65535)
 
 
-class Timer:
-    def __init__(self, number):
-        pass
-
-    def init(self, period, callback):
-        timers.append(callback)
-
-    def deinit(self):
-        timers.clear()
-
-
 def time_pulse_us(pin, level, timeout):
     pings.append(pin.number)
     width = echoes.get(pin.number)
     board_clock.sleep_us(min(width or timeout, timeout))
     return -2 if width is None else -1 if width > timeout else width
+
+
+def reset():
+    print("reset")

@@ -1,0 +1,38 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from host.cli.common import ROBOT, Result, RobotOption
+
+PANEL = ROBOT
+
+
+def bundle(
+    out: Annotated[Path, typer.Option(help="The file to write, such as agent.pyz.")],
+    robot: RobotOption = None,
+    driver: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="In place of the robot file's: khepera, epuck, pioneer, file.py:Class."
+        ),
+    ] = None,
+    port: Annotated[
+        str | None, typer.Option(metavar="DEVICE", help="The robot's serial port on the companion.")
+    ] = None,
+    link: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", help="Where it waits for hosts: tcp://0.0.0.0:PORT or mqtt://HOST/ROBOT-NAME."
+        ),
+    ] = None,
+) -> Result:
+    """Write the agent as one file for a companion computer, with its settings and key."""
+    from host.lab.install.bundle import bundle
+
+    written = bundle(out, robot, driver, port, link)
+    return Result(
+        {"bundle": written.path, "driver": written.driver},
+        f"Wrote {written.path}; it holds your key, so keep it private.\n"
+        f"On the companion computer: python3 {written.path.name}{'' if link else ' --link URL'}",
+    )

@@ -1,0 +1,33 @@
+import sys
+from typing import Annotated
+
+import typer
+
+from host.cli.common import ROBOT, Result
+from host.cli.links import DriverOption, LinkOption, PortOption
+
+PANEL = ROBOT
+
+
+def check(
+    robot: Annotated[str, typer.Option(help="The robot as it should be: a built-in name or a TOML file.")],
+    link: LinkOption = None,
+    driver: DriverOption = None,
+    port: PortOption = None,
+) -> Result:
+    """Drive a newly wired robot in a corner, to find swapped or reversed motors, encoders and sensors."""
+    from host.lab.wiring.check import check_wiring
+
+    found = check_wiring(robot, link, driver, port, _ask_to_place)
+    lines = [f"Fault: {fault}" for fault in found.faults]
+    lines.append("Mend that, then check again." if found.faults else "The wiring matches the robot file.")
+    if found.unchecked:
+        lines.append(f"Not tested by this drive: {', '.join(found.unchecked)}")
+    return Result(vars(found), "\n".join(lines), failed=bool(found.faults))
+
+
+def _ask_to_place(instruction: str) -> None:
+    print(instruction, file=sys.stderr)
+    if sys.stdin.isatty():
+        print("Press Enter to start.", file=sys.stderr)
+        sys.stdin.readline()

@@ -1,0 +1,1 @@
+"""Putting the agent on a board or a companion computer."""

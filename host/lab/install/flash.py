@@ -1,0 +1,44 @@
+"""From a robot file to a board that runs the agent."""
+
+from dataclasses import dataclass
+from importlib.util import find_spec
+
+from host.lab.install.contents import choose_driver
+from host.progress import Report, silent
+from protocol.errors import InputError
+from robot_agent.drivers.loading import parse_spec
+from worlds.descriptions import Source
+from worlds.robot import Robot
+
+
+@dataclass(frozen=True)
+class Flashed:
+    board: str
+    size: int  # bytes copied
+    kept: str | None  # the new name of a main.py of the user's own
+
+
+def flash(
+    port: str,
+    robot: Source | Robot | None = None,
+    driver: str | None = None,
+    link: str | None = None,
+    wifi: tuple[str, str] | None = None,
+    report: Report = silent,
+) -> Flashed:
+    """`link` is where the board waits for hosts, by default its USB console; `wifi` a name and password.
+
+    `report` is told the percentage copied.
+    """
+    choice = choose_driver(robot, driver)
+    name, _, added_sensors = parse_spec(choice.spec)
+    if added_sensors or (name != "rover" and ":" not in name):
+        raise InputError(f"the driver `{choice.spec}` needs a companion computer; use `ethobot bundle`")
+    if not (find_spec("mpremote") and find_spec("mpy_cross")):
+        raise InputError('flashing needs two more tools; install them with: pip install "ethobot[board]"')
+    from host.lab.install.board_files import board_files
+    from host.lab.install.console import copy_to_board
+
+    files = board_files(choice, link, wifi)
+    board, kept = copy_to_board(port, files, report)
+    return Flashed(board, sum(map(len, files.values())), kept)

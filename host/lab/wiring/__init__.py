@@ -1,0 +1,1 @@
+"""Checking a newly wired robot for swapped or reversed motors and sensors."""

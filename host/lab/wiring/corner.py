@@ -1,0 +1,88 @@
+"""A short drive in a corner, and what the range sensors should see on it.
+
+A wall ahead and one on the left tell a robot from its mirror image, which a single wall cannot.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from protocol.errors import InputError
+from worlds.robot import Robot, Sensor, Uncertainty
+from worlds.simulator.block import LANES
+from worlds.simulator.bodies import Bodies
+from worlds.world import MAX_SIDE, World
+
+SPEED = 0.5  # share of the top speed
+TURN = math.radians(110)  # either way, so that every sensor comes to face a wall
+PAUSE = 0.5  # seconds between moves
+
+
+@dataclass(frozen=True)
+class Corner:
+    robot: Robot
+
+    @cached_property
+    def sensors(self) -> list[Sensor]:
+        sensors = [sensor for sensor in self.robot.all_sensors if sensor.kind == "range"]
+        if not sensors:
+            raise InputError(f"robot {self.robot.name} has no range sensor, so it cannot see how it moves")
+        return sensors
+
+    @property
+    def gap(self) -> float:
+        """Meters from the body to either wall: within sight, and if possible more than the robot travels."""
+        in_sight = 0.35 * float(np.median([sensor.reach for sensor in self.sensors]))
+        return float(f"{min(in_sight, 1.2 * self.robot.track):.2g}")
+
+    @property
+    def placing(self) -> str:
+        return f"with {self.gap * 100:g} cm between its body and a wall ahead, and the same to a wall on its left"
+
+    @property
+    def world(self) -> World:
+        side = min(MAX_SIDE, 8 * self.robot.diameter + 2 * max(sensor.reach for sensor in self.sensors))
+        return World.load({"name": "corner", "size": (side, side)})
+
+    @property
+    def start(self) -> tuple[float, float, float]:
+        return self.robot.radius + self.gap, self.robot.radius + self.gap, math.pi
+
+    def commands(self) -> np.ndarray:
+        """Back away, turn left, turn right. Each move is undone at once, which holds for any wiring."""
+        turn = TURN * self.robot.track / 2
+        moves = [(-1, -1, 0.7 * self.gap), (-1, 1, turn), (1, -1, turn)]
+        pause = np.zeros((math.ceil(PAUSE / self.robot.period), 2))
+        parts = [pause]
+        for left, right, travel in moves:
+            steps = math.ceil(travel / (SPEED * self.robot.top_speed * self.robot.period))
+            move = np.tile([SPEED * left, SPEED * right], (steps, 1))
+            parts += [move, pause, -move, pause]
+        return np.vstack(parts)
+
+    @cached_property
+    def swings(self) -> np.ndarray:
+        """How far each sensor's reading should vary; 0 for one that never sees a wall."""
+        return np.ptp(self.expected(self.commands()[None])[0], axis=1)
+
+    def expected(self, wheels: np.ndarray) -> np.ndarray:
+        """Readings without noise, (robots, sensors, steps), for wheel speeds (robots, steps, 2)."""
+        bodies = Bodies(self.world, self._noiseless(), count=LANES)
+        ranges = [self.robot.all_sensors.index(sensor) for sensor in self.sensors]
+        blocks = []
+        for first in range(0, len(wheels), LANES):
+            bodies.place([self.start])
+            readings = []
+            for left, right in np.resize(wheels[first:], (LANES, *wheels.shape[1:])).transpose(1, 2, 0):
+                readings.append(bodies.sense()[ranges])
+                bodies.move(left, right)
+            blocks.append(np.transpose(readings))
+        return np.concatenate(blocks)[: len(wheels)]
+
+    def _noiseless(self) -> Robot:
+        fields = self.robot.plain()
+        for part in [fields["motors"], *fields["sensors"]]:
+            part["noise"] = 0.0
+        return Robot.model_validate(fields | {"uncertainty": Uncertainty()})

@@ -1,0 +1,127 @@
+"""Which wiring explains a drive in the corner.
+
+Each possible motor wiring is simulated, and the logged sensors are matched to the simulated ones by
+correlation, which a wrong response table or gain hardly disturbs.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from host.lab.wiring.corner import Corner
+from worlds.trial import Trial
+
+SIDES = ("left", "right")
+# Whether the motors are swapped, and which way the left and the right wheel turn. The first is right.
+WIRINGS = list(product((False, True), (1, -1, 0), (1, -1, 0)))
+# A new robot's wheels are seldom as fast as its file says, or as fast as each other.
+GAINS = [
+    (gain * (1 + skew), gain * (1 - skew)) for gain in 1.12 ** np.arange(-4, 5) for skew in (-0.08, 0, 0.08)
+]
+AS_WRITTEN = 0.05  # correlation by which another place must fit a sensor better than its own
+GOOD_FIT, POOR_FIT = 0.75, 0.5  # for the robot as a whole, and for one sensor
+PEAKS = (0.01, 3)  # a sensor's largest reading, as a share of its table's; beyond these its unit is wrong
+FLAT = 0.002  # share of the expected swing below which a sensor is taken to see nothing
+
+
+@dataclass(frozen=True)
+class Explanation:
+    wiring: tuple[bool, int, int]
+    wheels: np.ndarray  # (steps, 2), shares of the top speed
+    places: np.ndarray  # for each logged sensor, the sensor of the robot file that it behaves like
+    correlations: np.ndarray  # with that one
+    score: float
+
+
+def find_faults(corner: Corner, trial: Trial) -> list[str]:
+    """Each fault with its remedy; none for a robot that is wired as its file says."""
+    logged = np.array([trial[sensor.name] for sensor in corner.sensors], float)
+    commands = np.column_stack([trial[side] for side in SIDES])
+    alive = (np.ptp(logged, axis=1) > FLAT * corner.swings) & (corner.swings > 0)
+    best = _explain(corner, logged * alive[:, None], commands)
+    if not alive.any() or np.median(np.abs(best.correlations[alive])) < GOOD_FIT:
+        return [f"the readings fit no wiring: did the robot move, and did it start {corner.placing}?"]
+    if best.wiring != WIRINGS[0]:  # then the drive did not show every sensor a wall
+        return _motor_faults(best.wiring)
+    sensors = _sensor_faults(corner, best, logged)
+    return _encoder_faults(corner, trial, best.wheels) + sensors + _contact_faults(corner, trial)
+
+
+def _explain(corner: Corner, logged: np.ndarray, commands: np.ndarray) -> Explanation:
+    cases = list(product(WIRINGS, GAINS))
+    wheels = np.array(
+        [commands[:, :: -1 if swapped else 1] * signs * gains for (swapped, *signs), gains in cases]
+    )
+    correlations = np.einsum("it,cjt->cij", _standardized(logged), _standardized(corner.expected(wheels)))
+    explanations = []
+    for (wiring, _), speeds, correlation in zip(cases, wheels, correlations, strict=True):
+        merit = np.maximum(correlation, -correlation - AS_WRITTEN) + AS_WRITTEN * np.eye(len(logged))
+        rows, places = linear_sum_assignment(merit, maximize=True)
+        score = merit[rows, places].sum() + AS_WRITTEN * (wiring == WIRINGS[0])
+        explanations.append(Explanation(wiring, speeds, places, correlation[rows, places], score))
+    return max(explanations, key=lambda explanation: explanation.score)
+
+
+def _standardized(series: np.ndarray) -> np.ndarray:
+    centered = series - series.mean(axis=-1, keepdims=True, dtype=float)
+    return centered / np.maximum(np.linalg.norm(centered, axis=-1, keepdims=True), 1e-9)
+
+
+def _motor_faults(wiring: tuple[bool, int, int]) -> list[str]:
+    swapped, *signs = wiring
+    faults = ["the motors are swapped: exchange the motor pins of `left` and `right`"] if swapped else []
+    for side, sign in zip(SIDES, signs, strict=True):
+        if sign < 0:
+            faults.append(f"the {side} wheel turns backward: exchange its motor's two wires")
+        elif sign == 0:
+            faults.append(f"the {side} wheel does not turn: check its motor's power and pins")
+    return faults
+
+
+def _encoder_faults(corner: Corner, trial: Trial, wheels: np.ndarray) -> list[str]:
+    if "odometer_left" not in trial:
+        return []
+    travel = np.cumsum(wheels, axis=0) * corner.robot.top_speed * corner.robot.period
+    counted = np.column_stack([trial[f"odometer_{side}"] for side in SIDES])
+    # Row: the wheel that turned. Column: the encoder that counted it.
+    shares = np.linalg.lstsq(travel[:-1], counted[1:] - counted[0])[0]
+    swapped = np.abs(shares).trace() < np.abs(shares[::-1]).trace()
+    faults = ["the encoders are swapped: exchange the `encoder` of `left` and `right`"] if swapped else []
+    for side, share in zip(SIDES, np.diag(shares[:, ::-1] if swapped else shares), strict=True):
+        if abs(share) < 0.01:
+            faults.append(f"the {side} wheel's encoder counts nothing: check its power and pins")
+        elif share < 0:
+            faults.append(f"the {side} wheel's encoder counts backward: exchange its two pins")
+        elif not 0.6 < share < 1.6:
+            faults.append(f"the {side} wheel's encoder counts {share:.2g} times its travel: correct `pulse`")
+    return faults
+
+
+def _sensor_faults(corner: Corner, best: Explanation, logged: np.ndarray) -> list[str]:
+    faults = []
+    for index in np.flatnonzero(corner.swings):
+        sensor, peak = corner.sensors[index], np.abs(logged[index]).max()
+        name, place = sensor.name, corner.sensors[best.places[index]].name
+        if abs(best.correlations[index]) < POOR_FIT:
+            faults.append(f"{name} does not follow the walls: check its power, pins and heading")
+        elif place != name:
+            faults.append(f"{name} sits where {place} should: give its pins to {place}")
+        elif best.correlations[index] < 0:
+            faults.append(f"{name} is reversed, near for far: correct its `response`")
+        elif not PEAKS[0] < peak / np.abs(sensor.response)[:, 1].max() < PEAKS[1]:
+            faults.append(f"{name} reads up to {peak:.4g}, unlike its `response`: give that in the same unit")
+    return faults
+
+
+def _contact_faults(corner: Corner, trial: Trial) -> list[str]:
+    bumpers = [
+        sensor for sensor in corner.robot.all_sensors if sensor.kind == "bumper" and sensor.name in trial
+    ]
+    return [
+        f"{sensor.name} reads as pressed in the open: check its switch, or reverse its `response`"
+        for sensor in bumpers
+        if abs(trial[sensor.name][0] - sensor.reading_at(1))
+        < abs(trial[sensor.name][0] - sensor.reading_at(0))
+    ]

@@ -1,0 +1,63 @@
+import signal
+import subprocess
+import sys
+import zipfile
+
+import pytest
+
+from host.trial_file import read_trial
+from tests.robot_agent.drivers.emulators import PioneerEmulator, until
+
+HOMING = {
+    "inputs": ["range", "marker"],
+    "battery": {"steps": 100, "sensor": "marker", "threshold": 0.2},
+}
+ROOM = {"size": [6, 6], "starts": [[3, 3, 0]]}
+BARE_PYTHON = [sys.executable, "-I", "-S"]  # no installed package, no environment
+
+
+@pytest.fixture(autouse=True)
+def key(monkeypatch):
+    monkeypatch.setenv("ETHOBOT_KEY", "the shared key")
+
+
+def test_one_file_drives_a_pioneer_with_its_marker_detector_on_a_bare_python(
+    ethobot, make_controller, tmp_path
+):
+    make_controller(ROOM, "pioneer", HOMING).save(controller := tmp_path / "a.controller")
+    (camera := tmp_path / "camera.py").write_text("def size():\n    return 0.25\n")
+    with PioneerEmulator() as robot:
+        options = ["--driver", f"pioneer,timeout=5,marker={camera}:size", "--port", robot.port]
+        file = ethobot("bundle", "--out", tmp_path / "agent.pyz", *options, "--link", "tcp://127.0.0.1:0")[
+            "bundle"
+        ]
+        camera.unlink()
+        home = {"HOME": str(tmp_path)}
+        with subprocess.Popen([*BARE_PYTHON, file], stdout=subprocess.PIPE, text=True, env=home) as agent:
+            try:
+                link = agent.stdout.readline().split()[-1]
+                ethobot("deploy", controller, "--link", link, "--steps", 5, "--out", tmp_path / "a.csv")
+            finally:
+                agent.send_signal(signal.SIGTERM)
+        until(lambda: not robot.open)
+    trial = read_trial(tmp_path / "a.csv")
+    assert (trial["marker"] == 0.25).all() and trial["charging"].all()
+    assert trial["sonar2"] == pytest.approx([1.2] * 5, abs=0.001)
+    assert trial["odometer_right"][-1] > trial["odometer_right"][0]
+
+
+def test_its_libraries_work_from_the_archive_and_only_its_owner_can_read_it(ethobot, tmp_path):
+    ethobot("bundle", "--robot", "epuck", "--out", file := tmp_path / "agent.pyz")
+    script = f"import sys; sys.path.insert(0, {str(file)!r}); import robot_agent.links.paho_link, serial"
+    subprocess.run([*BARE_PYTHON, "-c", script], check=True)
+    assert file.stat().st_mode & 0o077 == 0
+    assert not any("numpy" in name or name.startswith("host") for name in zipfile.ZipFile(file).namelist())
+
+
+def test_it_replaces_only_bundles(ethobot, tmp_path):
+    for _ in range(2):
+        ethobot("bundle", "--driver", "khepera", "--out", tmp_path / "agent.pyz")
+    (mine := tmp_path / "mine.py").write_text("mine")
+    assert "is not a bundle" in ethobot("bundle", "--driver", "khepera", "--out", mine, status=2)["error"]
+    assert mine.read_text() == "mine"
+    assert "name the driver" in ethobot("bundle", "--out", tmp_path / "agent.pyz", status=2)["error"]

@@ -1,0 +1,114 @@
+"""Faults are planted in a simulated robot that is also placed roughly, and faster or slower than its file."""
+
+import numpy as np
+import pytest
+
+from host.lab.connect import connect
+from host.lab.wiring.corner import Corner
+from host.lab.wiring.diagnosis import find_faults
+from worlds.robot import Robot
+from worlds.setup import Setup
+from worlds.simulator.bodies import Bodies
+from worlds.task import Task
+from worlds.trial import Trial
+
+SWAP = [[0, 1], [1, 0]]
+
+
+def miswired(corner, seed=0, motors=((1, 0), (0, 1)), encoders=((1, 0), (0, 1)), offset=0.0):
+    rng, bodies = np.random.default_rng(seed), Bodies(corner.world, corner.robot)
+    error = rng.uniform(-1, 1, 3) * [0.2 * corner.gap, 0.2 * corner.gap, 0.1]
+    bodies.place([corner.start + error + [offset, offset, 0]], seed)
+    gains = rng.uniform(0.75, 1.3) * rng.uniform(0.95, 1.05, 2)
+    rows = []
+    for command in corner.commands():
+        rows.append([*command, *np.dot(encoders, bodies.odometers[:, 0]), *bodies.sense()[:, 0]])
+        bodies.move(*gains * np.dot(motors, command))
+    names = ["left", "right", "odometer_left", "odometer_right", *(s.name for s in corner.robot.all_sensors)]
+    return Trial(dict(zip(names, np.transpose(rows), strict=True)))
+
+
+def found(corner, trial):
+    return [fault.partition(":")[0] for fault in find_faults(corner, trial)]
+
+
+@pytest.fixture(scope="module", params=["rover", "khepera"])
+def corner(request):
+    return Corner(Robot.load(request.param))
+
+
+@pytest.mark.parametrize("robot", ["rover", "khepera", "khepera2", "epuck", "pioneer"])
+def test_a_sound_robot_passes(robot):
+    corner = Corner(Robot.load(robot))
+    assert [found(corner, miswired(corner, seed)) for seed in range(2)] == [[], []]
+
+
+@pytest.mark.parametrize(
+    ("planted", "expected"),
+    [
+        ({"motors": SWAP}, ["the motors are swapped"]),
+        ({"motors": [[-1, 0], [0, 1]]}, ["the left wheel turns backward"]),
+        ({"motors": [[0, 1], [-1, 0]]}, ["the motors are swapped", "the right wheel turns backward"]),
+        ({"motors": [[1, 0], [0, 0]]}, ["the right wheel does not turn"]),
+        ({"encoders": SWAP}, ["the encoders are swapped"]),
+        (
+            {"encoders": [[0, 0], [0, -1]]},
+            ["the left wheel's encoder counts nothing", "the right wheel's encoder counts backward"],
+        ),
+    ],
+)
+def test_motor_and_encoder_faults_are_named(corner, planted, expected):
+    assert found(corner, miswired(corner, **planted)) == expected
+
+
+def test_sensor_faults_are_named(corner):
+    trial = miswired(corner)
+    first, second, third = (sensor.name for sensor in corner.sensors[:3])
+    noise = np.random.default_rng(0).random(len(trial[first])) * np.ptp(trial[first])
+    cases = [
+        (
+            {first: trial[third], third: trial[first]},
+            [f"{first} sits where {third}", f"{third} sits where {first}"],
+        ),
+        ({second: -trial[second]}, [f"{second} is reversed"]),
+        ({second: 0 * trial[second]}, [f"{second} does not follow"]),
+        ({first: noise}, [f"{first} does not follow"]),
+        ({third: 100 * trial[third]}, [f"{third} reads up to"]),
+    ]
+    for columns, expected in cases:
+        faults = found(corner, trial.with_columns(**columns))
+        assert len(faults) == len(expected) and all(map(str.startswith, faults, expected)), faults
+
+
+def test_a_robot_wired_as_its_mirror_image_does_not_pass():
+    corner = Corner(Robot.load("rover"))
+    trial = miswired(corner, motors=SWAP, encoders=SWAP)
+    assert found(corner, trial.with_columns(sonar0=trial["sonar2"], sonar2=trial["sonar0"])) == [
+        "the motors are swapped"
+    ]
+
+
+@pytest.mark.parametrize("planted", [{"offset": 1.2}, {"motors": [[0, 0], [0, 0]]}])
+def test_a_robot_in_the_open_or_without_power_gets_no_verdict(planted):
+    corner = Corner(Robot.load("rover"))
+    assert found(corner, miswired(corner, **planted)) == ["the readings fit no wiring"]
+
+
+def test_a_bumper_that_reads_pressed_is_named():
+    corner = Corner(Robot.load("pioneer"))
+    trial = miswired(corner)
+    assert found(corner, trial.with_columns(bumper1=1 - trial["bumper1"])) == [
+        "bumper1 reads as pressed in the open"
+    ]
+
+
+def test_the_command_passes_a_sound_twin(ethobot):
+    result = ethobot("check", "--robot", "khepera", "--link", "twin")
+    assert result == {"faults": [], "unchecked": [f"light{index}" for index in range(8)]}
+
+
+def test_a_twin_with_a_reversed_motor_fails():
+    corner, faulty = Corner(Robot.load("rover")), Robot.load({"base": "rover", "motors": {"gains": [1, -1]}})
+    with connect("twin", Setup(corner.world, faulty, Task())) as twin:
+        trial = twin.drive(Setup(corner.world, corner.robot, Task()), corner.commands(), corner.start)
+    assert found(corner, trial) == ["the right wheel turns backward"]
