@@ -51,6 +51,8 @@ def _links(controller: Controller, places: np.ndarray, first_output: int) -> lis
     strengths = np.ceil(STRENGTHS * sizes / sizes.max(initial=1e-9))
     drawn: dict[tuple[float, str], tuple[list[np.ndarray], list[np.ndarray]]] = {}
     for link in np.argsort(sizes, kind="stable")[-MOST_LINKS:]:
+        if not sizes[link]:
+            continue
         lines, heads = drawn.setdefault(
             (strengths[link], BLUE if network.weights[link] > 0 else RED), ([], [])
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 INK, MUTED, FAINT, FLOOR, SOLID = "#1f2937", "#667085", "#e4e1d8", "#fcfbf7", "#8b94a3"
 COLORS = BLUE, ORANGE, GREEN, PURPLE, RED, TEAL, GOLD, PINK = (
@@ -50,10 +51,10 @@ def color(index: int) -> str:
     return COLORS[index % len(COLORS)]
 
 
-def rings(discs: np.ndarray | Sequence[Sequence[float]], corners: int = 64) -> np.ndarray:
+def rings(discs: ArrayLike, corners: int = 64) -> np.ndarray:
     """Closed outlines of rows of x, y, radius."""
-    discs = np.reshape(discs, (-1, 1, 3))
-    return discs[..., :2] + discs[..., 2:] * directions(np.linspace(0, 2 * np.pi, corners + 1))
+    rows = np.reshape(discs, (-1, 1, 3))
+    return rows[..., :2] + rows[..., 2:] * directions(np.linspace(0, 2 * np.pi, corners + 1))
 
 
 def directions(angles: np.ndarray) -> np.ndarray:

@@ -41,6 +41,12 @@ class Floor:
     pixel: float  # meters
     origin: tuple[float, float, float] | None = None  # of the lower-left corner in a ROS map's frame
 
+    @property
+    def detail(self) -> float:
+        """A drawing's single pixels may be meant, as in a maze; a map's are a sensor's noise."""
+        detail = min(max(self.free.shape) * self.pixel / DETAILS_ACROSS, COARSEST_DETAIL)
+        return max(detail, self.pixel) if self.origin else detail
+
 
 @dataclass(frozen=True)
 class ImportedMap:
@@ -64,11 +70,8 @@ def import_map(
         else _drawn_floor(source, width)
     )
     size = [round(pixels * floor.pixel, 6) for pixels in floor.free.shape[::-1]]
-    detail = min(
-        detail or COARSEST_DETAIL, min(size) / 10, math.inf if detail else max(size) / DETAILS_ACROSS
-    )
     try:
-        polygons = solid_polygons(floor.free, floor.pixel, detail)
+        polygons = solid_polygons(floor.free, floor.pixel, min(detail or floor.detail, min(size) / 10))
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
     fields = {"about": f"Imported from {source.name}", "size": size, "polygons": polygons}

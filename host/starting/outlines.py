@@ -29,7 +29,7 @@ def solid_polygons(free: np.ndarray, pixel: float, detail: float) -> list[list[l
 def _coarsened(free: np.ndarray, block: int) -> np.ndarray:
     """A block is free only if all its pixels are, so that no thin line is lost."""
     padded = np.pad(free, [(0, -side % block) for side in free.shape], mode="edge")
-    return padded.reshape(len(padded) // block, block, -1, block).all(axis=(1, 3))
+    return padded.reshape(len(padded) // block, block, -1, block).min(axis=(1, 3))
 
 
 def _roomy(free: np.ndarray, detail: float) -> np.ndarray:

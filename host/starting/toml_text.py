@@ -34,4 +34,4 @@ def _inline(value: Any) -> str:
         return "{ " + ", ".join(map("{} = {}".format, keys, map(_inline, value.values()))) + " }"
     if isinstance(value, list):
         return f"[{', '.join(map(_inline, value))}]"
-    return json.dumps(value, ensure_ascii=False)
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f")
