@@ -1,1 +1,26 @@
-"""Evolve several different behaviors for one robot task, and run them on the robot."""
+"""Evolve several different behaviors for one robot task, and run them on the robot.
+
+The names are those that __init__.pyi imports. Each is loaded on first use, so importing this is quick.
+"""
+
+import ast
+import importlib
+from pathlib import Path
+
+_HOMES = {
+    alias.name: statement.module
+    for statement in ast.parse(Path(__file__).with_suffix(".pyi").read_bytes()).body
+    if isinstance(statement, ast.ImportFrom)
+    for alias in statement.names
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ethobot' has no attribute {name!r}")
+    return getattr(importlib.import_module(_HOMES[name]), name)
+
+
+def __dir__() -> list[str]:
+    return __all__
