@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from host.behavior.judge import examine
 from host.evolution import run_writer, storage
 from host.evolution.experiment import Experiment
 from host.evolution.folder import claim
@@ -16,6 +17,7 @@ from host.evolution.scoring import Scorer, SimulatedScorer
 from host.progress import Report, silent
 from worlds.descriptions import Source
 from worlds.fitness import load_fitness
+from worlds.user_code import is_reference, load_function
 
 SECONDS_BETWEEN_CHECKPOINTS = 5.0
 
@@ -38,24 +40,52 @@ def evolve(
     `fitness` and `distance` replace the task's fitness and the method by Python functions. The simulator
     does the scoring unless a `scorer` is given.
     """
-    folder = Path(out)
     experiment = _with_settings(Experiment.load(experiment), settings or {}, seed, fitness, distance)
-    experiment.setup.wiring()
+    experiment.check_setup()
     simulated = SimulatedScorer(experiment.setup, fitness or load_fitness(experiment.task.fitness), threads)
+    if is_reference(experiment.method):
+        distance = distance or load_function(experiment.method)
+    run = run_experiment(experiment, Path(out), simulated, distance, resume, scorer, report)
+    return _with_warnings(run, experiment)
+
+
+def run_experiment(
+    experiment: Experiment,
+    folder: Path,
+    simulated: SimulatedScorer,
+    distance: OwnDistance | None,
+    resume: bool,
+    scorer: Scorer | None = None,
+    report: Report = silent,
+) -> Run:
+    """With the user's functions already loaded. Behaviors are told apart in simulation, whoever scores."""
     scorer = scorer or simulated
-    evolution = None if resume and (folder / CHECKPOINT).exists() else _begun(experiment, distance)
+    header = run_writer.header(scorer.name, (simulated.fitness, distance), experiment)
+    evolution = None if resume and (folder / CHECKPOINT).exists() else Evolution(experiment, distance)
     with claim(folder, HEADER, "run", resume):
-        if (folder / EXPERIMENT).exists():
-            run_writer.check_resumable(folder, experiment, scorer.name)
+        if (folder / EXPERIMENT).exists() and _has_progress(run := Run(folder)):
+            run_writer.check_resumable(run, experiment, header)
+            if run.finished and run.result["generations"] == experiment.generations:
+                return run
         evolution = evolution or Evolution(experiment, distance, storage.load(folder / CHECKPOINT))
         try:
-            run_writer.begin(folder, experiment, scorer.name)
+            run_writer.begin(folder, experiment, header)
             _run_generations(evolution, scorer, folder, report)
-            run_writer.save_result(folder, experiment, evolution.finalists(scorer), evolution.statistics[-1])
+            finalists = evolution.finalists(scorer)
+            champions = finalists.genomes.take(range(finalists.champions)).networks()
+            evidence = examine(champions, simulated.simulator, experiment.seed)
+            run_writer.save_result(folder, evolution, finalists, evidence)
         except KeyboardInterrupt as stop:
             stop.add_note("Run the same command with --resume to carry on.")
             raise
-    return _with_warnings(Run(folder), experiment)
+    return Run(folder)
+
+
+def _has_progress(run: Run) -> bool:
+    """A simulated run that failed in its first generation holds nothing, and may begin again as another."""
+    return (
+        run.finished or (run.folder / CHECKPOINT).exists() or run.header["scored_by"] != SimulatedScorer.name
+    )
 
 
 def _with_settings(
@@ -70,12 +100,6 @@ def _with_settings(
         if function:  # so that the run and its controllers say what they were evolved by
             changes[key] = f"{function.__module__}.py:{getattr(function, '__name__', 'function')}"
     return experiment.changed(changes) if changes else experiment
-
-
-def _begun(experiment: Experiment, distance: OwnDistance | None) -> Evolution:
-    evolution = Evolution(experiment, distance)
-    evolution.ask()  # a bad start pose shows here, before the folder is made
-    return evolution
 
 
 def _run_generations(evolution: Evolution, scorer: Scorer, folder: Path, report: Report) -> None:

@@ -1,7 +1,7 @@
 """An experiment: a world, a robot, a task and a search method."""
 
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -96,6 +96,29 @@ class Experiment(Description):
         fields = {key: getattr(self, key) for key in type(self).model_fields}
         fields["breeding"] = self.breeding.plain()
         return self.checked(_changed(fields, _nested(settings), folder, origin), origin)
+
+    def check_setup(self) -> None:
+        """Refuse a start inside a wall, or a guard that the sensors cannot serve, before any work is done."""
+        self.setup.start_pose()
+        self.setup.wiring()
+
+    def portable(self) -> dict[str, Any]:
+        """Every setting, with paths that hold from any directory."""
+        return self._with_paths(Path.resolve)
+
+    def essence(self) -> dict[str, Any]:
+        """What two commands must agree on to mean the same run, even after its files have moved."""
+        return self._with_paths(lambda path: path.name) | {"name": "", "about": ""}
+
+    def _with_paths(self, spell: Callable[[Path], object]) -> dict[str, Any]:
+        fields = self.plain()
+        for table, key in ((fields, "method"), (fields["task"], "fitness")):
+            if is_reference(table[key]):
+                file, _, function = table[key].rpartition(":")
+                table[key] = f"{spell(Path(file))}:{function}"
+        if self.start_from:
+            fields["start_from"] = str(spell(Path(self.start_from)))
+        return fields
 
 
 def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:

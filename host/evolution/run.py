@@ -3,13 +3,14 @@
 import csv
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from host.behavior.verdicts import LABELS, Evidence, Verdict, speciation_ratio, verdicts
 from host.controller import Controller
 from host.evolution import storage
 from host.evolution.experiment import Experiment
@@ -31,7 +32,7 @@ class Champion:
     name: str
     path: Path
     fitness: float  # on fresh trials
-    traits: Mapping[str, str] = field(default_factory=dict)
+    traits: Mapping[str, str] = field(default_factory=dict)  # of a behavior
 
     @cached_property
     def controller(self) -> Controller:
@@ -69,7 +70,7 @@ class Run:
             table = np.array([[cell or "nan" for cell in row] for row in rows if row], float)
             return dict(zip(names, table.T, strict=True))
         except (OSError, ValueError):
-            raise InputError(f"{path}: missing or changed; `evolve --resume` writes it again") from None
+            raise self._damaged(STATISTICS) from None
 
     @cached_property
     def result(self) -> dict[str, Any]:
@@ -96,6 +97,29 @@ class Run:
         return [self._champion(entry) for entry in self.result["champions"]]
 
     @cached_property
+    def verdicts(self) -> list[Verdict]:
+        """For each champion, whether it is a distinct behavior; the folder's labels.toml has the last word."""
+        try:
+            evidence = {entry["name"]: Evidence(**entry["evidence"]) for entry in self.result["champions"]}
+        except (KeyError, TypeError):
+            raise self._damaged(RESULT) from None
+        return verdicts(evidence, self.experiment.task.threshold, self.folder / LABELS)
+
+    @cached_property
+    def behaviors(self) -> list[Champion]:
+        """The repertoire, best first: the distinct champions, named by their traits."""
+        return [
+            replace(champion, name=verdict.name, traits=verdict.traits)
+            for champion, verdict in zip(self.champions, self.verdicts, strict=True)
+            if verdict.singular
+        ]
+
+    @property
+    def bsr(self) -> float | None:
+        """The behavior speciation ratio: behaviors per champion."""
+        return speciation_ratio(self.verdicts)
+
+    @cached_property
     def finalists(self) -> Genomes:
         """The best genome of each species, best first: the champions, then those below the threshold."""
         return storage.load(self.folder / FINALISTS)
@@ -109,7 +133,7 @@ class Run:
         try:
             path = self.folder / entry["controller"]
             if path.resolve().is_relative_to(self.folder.resolve()):
-                return Champion(str(entry["name"]), path, float(entry["fitness"]), entry.get("traits", {}))
+                return Champion(str(entry["name"]), path, float(entry["fitness"]))
         except (KeyError, TypeError, ValueError):
             pass
         raise self._damaged(RESULT)
@@ -124,4 +148,4 @@ class Run:
         return fields
 
     def _damaged(self, name: str) -> InputError:
-        return InputError(f"{self.folder / name}: cut short or changed; restore it from a copy")
+        return InputError(f"{self.folder / name}: missing, cut short or changed; restore it from a copy")

@@ -1,50 +1,69 @@
 """Writing a run folder, in an order that a kill at any moment leaves ready to resume."""
 
+import inspect
 import json
 import platform
-import shutil
-from collections.abc import Callable, Sequence
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
 import tomli_w
 
+from host.behavior.verdicts import LABELS, Evidence
 from host.controller import SUFFIX, Controller
 from host.evolution import storage
 from host.evolution.experiment import Experiment
 from host.evolution.folder import first_difference
-from host.evolution.loop import Finalists
+from host.evolution.loop import Evolution, Finalists
 from host.evolution.run import CHECKPOINT, EXPERIMENT, FINALISTS, FORMAT, HEADER, RESULT, STATISTICS, Run
 from host.files import csv_text, write_atomically
 from protocol.errors import InputError
 from worlds.user_code import is_reference
 
 
-def check_resumable(folder: Path, experiment: Experiment, scored_by: str) -> None:
+def header(
+    scored_by: str, functions: Iterable[Callable[..., Any] | None], experiment: Experiment
+) -> dict[str, Any]:
+    """How a run is made, beyond its experiment. Of the user's functions it holds a checksum."""
+    names = experiment.task.fitness, experiment.method
+    return {
+        "format": FORMAT,
+        "scored_by": scored_by,
+        "code": [
+            _checksum(function) for function, name in zip(functions, names, strict=True) if is_reference(name)
+        ],
+        "versions": {"ethobot": version("ethobot"), "python": platform.python_version()}
+        | {module.__name__: module.__version__ for module in (np, numba)},
+    }
+
+
+def check_resumable(run: Run, experiment: Experiment, new_header: dict[str, Any]) -> None:
     """Only `generations` may differ from the run's, and it may only grow."""
-    run = Run(folder)
-    old, new = (_plain(each, lambda path: path.name) for each in (run.experiment, experiment))
-    old["generations"] = max(old["generations"], new["generations"])
-    old["about"] = new["about"]
-    difference = first_difference(old | {"scorer": run.header["scored_by"]}, new | {"scorer": scored_by})
-    if difference:
+    old = run.experiment.essence() | {"scorer": run.header["scored_by"]}
+    old["generations"] = max(old["generations"], experiment.generations)
+    if difference := first_difference(old, experiment.essence() | {"scorer": new_header["scored_by"]}):
         raise InputError(
-            f"{folder} was started with {difference}; repeat the first command with --resume, "
-            f"give {folder / EXPERIMENT} as the experiment, or choose another --out"
+            f"{run.folder} was started with {difference}; repeat the first command with --resume, "
+            f"give {run.folder / EXPERIMENT} as the experiment, or choose another --out"
+        )
+    if run.header.get("code") != new_header["code"] and (run.folder / CHECKPOINT).exists():
+        raise InputError(
+            f"{run.folder} was started before your fitness or distance function changed; "
+            "undo the change, or choose another --out"
         )
 
 
-def begin(folder: Path, experiment: Experiment, scored_by: str) -> None:
-    if not (folder / HEADER).exists():
-        versions = {name: version(name) for name in ("ethobot", "numba")}
-        versions |= {"numpy": np.__version__, "python": platform.python_version()}
-        _write_json(folder / HEADER, {"format": FORMAT, "scored_by": scored_by, "versions": versions})
-    run = Run(folder)
-    if run.finished and run.result["generations"] < experiment.generations:
-        _set_aside(run)
-    write_atomically(folder / EXPERIMENT, tomli_w.dumps(_plain(experiment, Path.resolve)))
+def begin(folder: Path, experiment: Experiment, new_header: dict[str, Any]) -> None:
+    if (folder / RESULT).exists():
+        _set_aside(Run(folder))
+    if not (folder / CHECKPOINT).exists():
+        _write_json(folder / HEADER, new_header)
+    write_atomically(folder / EXPERIMENT, tomli_w.dumps(experiment.portable()))
 
 
 def save_checkpoint(folder: Path, search: dict[str, Any], statistics: Sequence[dict[str, Any]]) -> None:
@@ -53,20 +72,27 @@ def save_checkpoint(folder: Path, search: dict[str, Any], statistics: Sequence[d
     write_atomically(folder / STATISTICS, csv_text(rows))
 
 
-def save_result(folder: Path, experiment: Experiment, finalists: Finalists, totals: dict[str, Any]) -> None:
-    networks = finalists.genomes.networks()
+def save_result(
+    folder: Path, evolution: Evolution, finalists: Finalists, evidence: Sequence[Evidence]
+) -> None:
+    networks, totals = finalists.genomes.networks(), evolution.statistics[-1]
 
     def saved(index: int, name: str, file: str) -> dict[str, Any]:
-        Controller(name, networks.take([index]), experiment.setup).save(folder / f"{file}{SUFFIX}")
+        Controller(name, networks.take([index]), evolution.experiment.setup).save(folder / f"{file}{SUFFIX}")
         return {"name": name, "controller": f"{file}{SUFFIX}", "fitness": float(finalists.fitness[index])}
 
+    for left_over in folder.glob(f"champions/champion-*{SUFFIX}"):
+        left_over.unlink()
     names = [f"champion-{index + 1:02}" for index in range(finalists.champions)]
     result = {
         "generations": totals["generation"],
         "evaluations": totals["evaluations"],
         "robot_steps": totals["robot_steps"],
         "best": saved(0, "best", "best"),
-        "champions": [saved(index, name, f"champions/{name}") for index, name in enumerate(names)],
+        "champions": [
+            saved(index, name, f"champions/{name}") | {"evidence": asdict(evidence[index])}
+            for index, name in enumerate(names)
+        ],
     }
     storage.save(folder / FINALISTS, finalists.genomes)
     _write_json(folder / RESULT, result)
@@ -75,25 +101,19 @@ def save_result(folder: Path, experiment: Experiment, finalists: Finalists, tota
 def _set_aside(run: Run) -> None:
     """Before a finished run goes on, its result becomes a run folder of its own inside it."""
     earlier = run.folder / f"generation-{run.result['generations']}"
-    made = [RESULT, *(champion.path.relative_to(run.folder) for champion in [run.best, *run.champions])]
-    for name in (HEADER, EXPERIMENT, STATISTICS, FINALISTS, *made):
+    controllers = [str(champion.path.relative_to(run.folder)) for champion in [run.best, *run.champions]]
+    for name in (HEADER, EXPERIMENT, STATISTICS, FINALISTS, LABELS, *controllers, RESULT):
         if (run.folder / name).exists():
-            (earlier / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(run.folder / name, earlier / name)
-    for name in made:
-        (run.folder / name).unlink(missing_ok=True)
+            write_atomically(earlier / name, (run.folder / name).read_bytes())
+    (run.folder / LABELS).unlink(missing_ok=True)
+    (run.folder / RESULT).unlink()
 
 
-def _plain(experiment: Experiment, spell: Callable[[Path], object]) -> dict[str, Any]:
-    """Every setting, with the paths that it names spelled anew."""
-    fields = experiment.plain()
-    for table, key in ((fields, "method"), (fields["task"], "fitness")):
-        if is_reference(table[key]):
-            file, _, function = table[key].rpartition(":")
-            table[key] = f"{spell(Path(file))}:{function}"
-    if experiment.start_from:
-        fields["start_from"] = str(spell(Path(experiment.start_from)))
-    return fields
+def _checksum(function: Any) -> int | None:
+    try:
+        return zlib.crc32(inspect.getsource(function).encode())
+    except (OSError, TypeError):  # typed at a prompt, or not a plain function
+        return None
 
 
 def _write_json(path: Path, fields: dict[str, Any]) -> None:

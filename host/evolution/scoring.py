@@ -20,8 +20,9 @@ class Request:
     networks: Networks
     starts: np.ndarray  # [episodes, 3]: x, y, radians
     seeds: np.ndarray  # of the noise: [episodes], or [networks, episodes]
-    recorded: np.ndarray | None = None  # [episodes]: those whose `columns` are wanted, at every tenth step
+    recorded: np.ndarray | None = None  # [episodes]: those whose `columns` are wanted
     columns: Sequence[str] = ()
+    every: int = EVERY  # steps from one sample to the next
     label: str = ""  # unique within a run, and the same again when a resumed run repeats the request
 
     def __len__(self) -> int:
@@ -55,6 +56,7 @@ class SimulatedScorer:
     def __init__(
         self, setup: Setup, fitness: Callable[..., Any] | None = None, threads: int | None = None
     ) -> None:
+        self.fitness = fitness
         self.simulator = Simulator(setup, fitness, threads)
 
     def score(self, request: Request) -> Scores:
@@ -62,7 +64,9 @@ class SimulatedScorer:
         recorded = np.zeros(shape[1], bool) if request.recorded is None else request.recorded
         each = Episodes.each(shape[0], request.starts, request.seeds)
         episodes = Episodes(each.network, each.starts, each.seeds, np.tile(recorded, shape[0]))
-        outcomes = self.simulator.run(request.networks, episodes, columns=tuple(request.columns), every=EVERY)
+        outcomes = self.simulator.run(
+            request.networks, episodes, columns=tuple(request.columns), every=request.every
+        )
         samples = {
             name: column.reshape(shape[0], recorded.sum(), -1) for name, column in outcomes.samples.items()
         }

@@ -17,15 +17,15 @@ class Breeding(Table):
     interspecies: Chance = 0.05
     recurrent: Chance = 0.5  # that a place tried for a new link carries a value of the step before
     toggle: Chance = 0.01  # that a child has one link switched off or on
-    mutate_weights: Chance = 0.8  # that a child has its weights moved
-    weight_step: float = Field(2.5, gt=0, le=100)  # the most that a weight moves
-    replace_weight: Chance = 0.1  # that a weight is drawn anew instead
-    weight_limit: float = Field(8.0, ge=1, le=1000)
+    mutate_weights: Chance = 0.8  # that a child that does not grow has its weights moved
+    weight_step: float = Field(default=2.5, gt=0, le=100)  # the most that a weight moves
+    replace_weight: Chance = 0.05  # that a weight is drawn anew instead
+    weight_limit: float = Field(default=8.0, ge=1, le=1000)
     survival: Chance = 0.2  # the share of a species that breeds
 
     # The tournament search.
     tournament_rate: Chance = 0.2  # that one weight moves
-    tournament_sigma: float = Field(0.5, gt=0, le=100)
+    tournament_sigma: float = Field(default=0.5, gt=0, le=100)
 
     def fixed_topology(self) -> "Breeding":
         return self.model_copy(update={"add_link": 0.0, "add_node": 0.0, "toggle": 0.0})

@@ -28,7 +28,7 @@ def load(path: Path) -> Any:
         raise InputError(f"{path}: {error.strerror}") from None
     except (ValueError, TypeError):
         pass
-    raise InputError(f"{path}: cut short or damaged; restore it from a copy, or delete it and use --resume")
+    raise InputError(f"{path}: cut short or damaged; restore it from a copy")
 
 
 def _pack(data: Any) -> bytes:

@@ -24,7 +24,8 @@ def offspring(
     """
     children = crossover(pool, first, second, rng)
     node, link, toggled, moved = rng.random((4, len(children)))
-    children = mutate_weights(children, moved < rates.mutate_weights, rates, rng)
+    grows = (node < rates.add_node) | (link < rates.add_link)
+    children = mutate_weights(children, (moved < rates.mutate_weights) & ~grows, rates, rng)
     children = toggle_links(children, (toggled < rates.toggle).nonzero()[0], rng)
     unused = int(pool.innovations.max()) + 1
     children = add_links(children, (link < rates.add_link).nonzero()[0], rates.recurrent, layout, unused, rng)
@@ -142,7 +143,7 @@ def _node_origins(genomes: Genomes, layout: Layout) -> np.ndarray:
 
 def _first_success(successes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have a success, and the column of each one's first."""
-    found = successes.any(axis=1).nonzero()[0]
+    found = np.flatnonzero(successes.any(axis=1))
     return found, successes[found].argmax(axis=1)
 
 

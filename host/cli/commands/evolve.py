@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from host.evolution.run import Champion, Run
 
 PANEL = EVOLVE
-LISTED = 30
+LISTED = 20
 
 
 def evolve(
@@ -46,6 +46,8 @@ def _fields(run: "Run") -> dict[str, Any]:
         "best_fitness": run.best.fitness,
         "best": run.best.path,
         "champions": [_entry(champion) for champion in run.champions],
+        "behaviors": [_entry(behavior) | {"traits": behavior.traits} for behavior in run.behaviors],
+        "bsr": run.bsr,
     }
 
 
@@ -54,9 +56,17 @@ def _entry(champion: "Champion") -> dict[str, Any]:
 
 
 def _text(run: "Run") -> str:
-    shown = run.champions or [run.best]
-    lines = [f"{run.evaluations:,} evaluations, {len(run.champions)} champions. Fitness on fresh trials:"]
-    lines += [f"  {champion.fitness:.3f}  {champion.path}" for champion in shown[:LISTED]]
-    if len(shown) > LISTED:
-        lines.append(f"  and {len(shown) - LISTED} more")
+    lines = [
+        f"Evaluations: {run.evaluations:,}. Champions: {len(run.champions)}. Behaviors: {len(run.behaviors)}."
+    ]
+    if not run.champions:
+        return f"{lines[0]}\nThe best controller, with fitness {run.best.fitness:.3f}, is {run.best.path}"
+    judged = sorted(zip(run.champions, run.verdicts, strict=True), key=lambda pair: not pair[1].singular)
+    lines.append("Fitness on fresh trials, controller, and behavior (or why it is none):")
+    listed = max(LISTED, len(run.behaviors))
+    for champion, verdict in judged[:listed]:
+        behavior = verdict.name if verdict.singular else f"({verdict.reason})"
+        lines.append(f"  {champion.fitness:.3f}  {champion.path}  {behavior}")
+    if len(judged) > listed:
+        lines.append(f"  and {len(judged) - listed} more champions")
     return "\n".join(lines)

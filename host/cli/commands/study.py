@@ -1,0 +1,60 @@
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from host.cli.common import EVOLVE, Result
+
+if TYPE_CHECKING:
+    from host.studies.study import StudyResult
+
+PANEL = EVOLVE
+
+
+def study(
+    study: Annotated[str, typer.Argument(help="A built-in study or a TOML file.")],
+    out: Annotated[Path, typer.Option("--out", help="The study's folder. An unfinished one is carried on.")],
+    settings: Annotated[
+        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a key of every experiment.")
+    ] = None,
+    seeds: Annotated[int | None, typer.Option("--seeds", min=1, help="Runs of each condition.")] = None,
+    workers: Annotated[
+        int | None, typer.Option("--workers", min=1, max=1024, help="Cores to use here; all by default.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
+    ] = None,
+) -> Result:
+    """Evolve many runs with crossed settings, and compare them."""
+    from host.evolution.experiment import parse_settings
+    from host.progress import progress
+    from host.studies.study import PlannedStudy
+
+    planned = PlannedStudy(study, parse_settings(settings or []), seeds)
+    with progress("run", len(planned.runs)) as report:
+        result = planned.perform(out, workers, scheduler, report)
+    fields = {
+        "table": result.table,
+        "runs": len(result.runs),
+        "failed": [{"run": out / row["run"], "error": row["error"]} for row in result.failed],
+        "figures": result.figures,
+    }
+    return Result(fields, _text(result), failed=bool(result.failed))
+
+
+def _text(result: "StudyResult") -> str:
+    lines, heading = ["Means, with their 95% intervals:"], None
+    rows = [row for row in result.summary if row["runs"] and not row["test_world"]]
+    width = max((len(row["condition"]) for row in rows), default=0)
+    for row in rows:
+        if heading != (heading := f"{row['table']}: {row['measure']}"):
+            lines.append(heading)
+        interval = "" if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}, "
+        lines.append(f"  {row['condition']:{width}}  {row['mean']:8.3f}  ({interval}n = {row['runs']})")
+    lines.append(f"A row per run is in {result.table}, beside the comparisons and curves.")
+    if result.failed:
+        lines.append(
+            f"{len(result.failed)} of {len(result.runs)} runs failed and are left out of the means; "
+            "the column `error` says why. The same command tries them again."
+        )
+    return "\n".join(lines)

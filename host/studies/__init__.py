@@ -1,0 +1,1 @@
+"""Studies: many runs of crossed settings, and their statistics."""

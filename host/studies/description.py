@@ -1,0 +1,93 @@
+"""A study file: tables of runs, each an experiment with settings to cross."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, field_validator
+
+from host.studies.measures import MEASURES
+from worlds.descriptions import Description, Name, Table, unknown
+from worlds.user_code import is_reference
+
+MAX_RUNS = 100_000
+
+
+def _counted(seeds: object) -> object:
+    if not isinstance(seeds, int):
+        return seeds
+    if not 1 <= seeds <= MAX_RUNS:
+        raise ValueError(f"give a count from 1 to {MAX_RUNS}, or a list of seeds")
+    return list(range(seeds))
+
+
+def _measure(name: object) -> object:
+    if is_reference(str(name)):
+        return name
+    if (word := str(name).strip().lower()) not in MEASURES:
+        raise ValueError(unknown("measure", name, MEASURES))
+    return word
+
+
+Seed = Annotated[int, Field(ge=0, lt=2**63)]
+Seeds = Annotated[list[Seed], Field(min_length=1, max_length=MAX_RUNS), BeforeValidator(_counted)]
+Measures = list[Annotated[str, BeforeValidator(_measure)]]
+
+
+class Runs(Table):
+    """Every combination of the `cross` values and the `variants`, once for each seed."""
+
+    name: Name = "unnamed"
+    experiment: str | dict[str, Any] | None = None
+    seeds: Seeds = list(range(10))
+    set: dict[str, Any] = {}
+    cross: dict[str, Any] = {}
+    variants: dict[Name, dict[str, Any]] = {}  # named groups of settings that change together
+    measures: Measures = []
+    test_worlds: list[str | dict[str, Any]] = Field([], max_length=1000)
+    test_measures: Measures = ["fitness"]
+
+    @field_validator("set", "cross")
+    @classmethod
+    def _with_dotted_keys(cls, table: dict[str, Any]) -> dict[str, Any]:
+        keys = dotted(table)
+        if "seed" in keys:
+            raise ValueError("give seeds with the key `seeds`, outside this table")
+        return keys
+
+    @field_validator("cross")
+    @classmethod
+    def _lists(cls, cross: dict[str, Any]) -> dict[str, Any]:
+        for key, values in cross.items():
+            if not (isinstance(values, list) and values):
+                raise ValueError(f"`{key}` needs a list of values; a single one belongs in `set`")
+        return cross
+
+
+class Study(Description, Runs):
+    """Its own keys describe one table of runs, or are the defaults for each of `runs`."""
+
+    kind = "study"
+    builtin_folder = Path(__file__).parent / "builtin"
+
+    runs: list[Runs] = []
+
+    def tables(self) -> list[Runs]:
+        shared = {key: getattr(self, key) for key in Runs.model_fields}
+        return [
+            table.model_copy(
+                update={key: value for key, value in shared.items() if key not in table.model_fields_set}
+                | {"set": self.set | table.set}
+                | ({} if "name" in table.model_fields_set else {"name": f"runs-{number}"})
+            )
+            for number, table in enumerate(self.runs, start=1)
+        ] or [self]
+
+
+def dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """`{"task": {"steps": 5}}` as `{"task.steps": 5}`."""
+    keys: dict[str, Any] = {}
+    for key, value in table.items():
+        name = prefix + key.lower().replace("-", "_")
+        keys |= dotted(value, f"{name}.") if isinstance(value, Mapping) else {name: value}
+    return keys

@@ -1,0 +1,128 @@
+"""One run of a study as plain data, with all that a machine without the user's files needs to do it."""
+
+import hashlib
+import json
+import math
+import pkgutil
+import tempfile
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from host.evolution.evolve import run_experiment
+from host.evolution.experiment import Experiment
+from host.evolution.scoring import SimulatedScorer
+from host.files import write_atomically
+from host.studies.measures import MEASURES
+from protocol.errors import EthobotError
+from worlds.fitness import builtin_fitness
+from worlds.setup import Setup
+from worlds.simulator.simulator import Simulator
+from worlds.user_code import describe_failure, is_reference, load_function
+from worlds.world import World
+
+MEASURED = "measured.json"  # written last: a run that has it is done
+Loader = Callable[[str], Callable[..., Any]]
+
+
+@dataclass(frozen=True)
+class Job:
+    experiment: dict[str, Any]
+    measures: list[str]
+    test_worlds: list[dict[str, Any]]
+    test_measures: list[str]
+    code: dict[str, str]  # the text of each of the user's files that the others name
+
+    @staticmethod
+    def of(
+        experiment: Experiment, measures: list[str], test_worlds: list[World], test_measures: list[str]
+    ) -> "Job":
+        fields = experiment.portable()
+        references = filter(
+            is_reference, [fields["method"], fields["task"]["fitness"], *measures, *test_measures]
+        )
+        files = [reference.rpartition(":")[0] for reference in references]
+        code = {file: Path(file).read_text(encoding="utf-8") for file in files}
+        return Job(fields, measures, [world.plain() for world in test_worlds], test_measures, code)
+
+    def with_seed(self, seed: int) -> "Job":
+        return replace(self, experiment=self.experiment | {"seed": seed})
+
+    def text(self) -> str:
+        return json.dumps(vars(self))
+
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.text().encode()).hexdigest()[:16]
+
+
+def perform(text: str, folder: Path, threads: int, load: Loader = load_function) -> str | None:
+    """Do the job that `text` describes, or what is left of it. Returns why it failed, if it did."""
+    job = Job(**json.loads(text))
+    try:
+        write_atomically(
+            folder / MEASURED, json.dumps(_measured(job, folder, threads, load), indent=2) + "\n"
+        )
+    except EthobotError as error:
+        return str(error)
+    except Exception as error:  # one run's failure must not end the study
+        return describe_failure(error, next(reversed(job.code), "ethobot"))
+    return None
+
+
+def perform_elsewhere(text: str) -> tuple[str | None, dict[str, bytes]]:
+    """The same on a cluster's worker: also returns the run folder's files, with MEASURED last."""
+    code = Job(**json.loads(text)).code
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def load(reference: str) -> Callable[..., Any]:
+            file, _, function = reference.rpartition(":")
+            copy = Path(scratch, str(list(code).index(file)), Path(file).name)
+            write_atomically(copy, code[file])
+            return load_function(f"{copy}:{function}")
+
+        folder = Path(scratch, "run")
+        failure = perform(text, folder, 1, load)
+        paths = sorted(
+            (path for path in folder.rglob("[!.]*") if path.is_file()), key=lambda p: p.name == MEASURED
+        )
+        return failure, {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _measured(job: Job, folder: Path, threads: int, load: Loader) -> dict[str, Any]:
+    experiment = Experiment.checked(job.experiment, "study")
+    name, method = experiment.task.fitness, experiment.method
+    fitness = load(name) if is_reference(name) else builtin_fitness(name)
+    simulated = SimulatedScorer(experiment.setup, fitness, threads)
+    run = run_experiment(
+        experiment, folder, simulated, load(method) if is_reference(method) else None, resume=True
+    )
+    seed = int(np.random.default_rng([experiment.seed, 0, 0, 1]).integers(2**31))  # apart from the run's own
+
+    def measure(names: list[str], simulator: Simulator) -> dict[str, float | None]:
+        functions = [
+            load(name) if is_reference(name) else pkgutil.resolve_name(MEASURES[name]) for name in names
+        ]
+        found = {
+            key: value for function in functions for key, value in function(run, simulator, seed).items()
+        }
+        return {str(key): _number(value) for key, value in found.items()}
+
+    setups = [
+        Setup(World.checked(world, "study"), experiment.robot, experiment.task) for world in job.test_worlds
+    ]
+    return {
+        "job": job.fingerprint(),
+        "run": measure(job.measures, simulated.simulator),
+        "tests": {
+            each.world.name: measure(job.test_measures, Simulator(each, fitness, threads)) for each in setups
+        },
+    }
+
+
+def _number(value: Any) -> float | None:
+    if value is None or not math.isfinite(value):
+        return None
+    return int(value) if isinstance(value, int | np.integer) else float(f"{value:.8g}")

@@ -1,0 +1,77 @@
+"""Doing a study's runs on this machine's cores, each in a process whose crash costs that one run."""
+
+import json
+import os
+import queue
+import subprocess
+import sys
+from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import suppress
+from pathlib import Path
+
+import numba
+
+from host.studies.plan import PlannedRun
+
+
+def run_locally(
+    runs: Sequence[PlannedRun], out: Path, workers: int | None
+) -> Generator[tuple[PlannedRun, str | None], None, None]:
+    """Each run as it ends, with its failure if any."""
+    cores = workers or numba.config.NUMBA_DEFAULT_NUM_THREADS  # type: ignore[attr-defined]
+    crew = [_Worker() for _ in range(min(cores, len(runs)))]
+    idle: queue.SimpleQueue[_Worker] = queue.SimpleQueue()
+    for worker in crew:
+        idle.put(worker)
+
+    def perform(run: PlannedRun) -> tuple[PlannedRun, str | None]:
+        worker = idle.get()
+        try:
+            return run, worker.perform([run.job.text(), str(out / run.folder), cores // len(crew)])
+        finally:
+            idle.put(worker)
+
+    pool = ThreadPoolExecutor(len(crew))
+    try:
+        for future in as_completed([pool.submit(perform, run) for run in runs]):
+            yield future.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        for worker in crew:
+            worker.dismiss()
+
+
+class _Worker:
+    """A fresh interpreter, so that a caller's script needs no guard against being imported again."""
+
+    def __init__(self) -> None:
+        self._process = self._start()
+        self._dismissed = False
+
+    def perform(self, request: list[object]) -> str | None:
+        process = self._process
+        assert process.stdin and process.stdout
+        with suppress(OSError):
+            print(json.dumps(request), file=process.stdin, flush=True)
+        if answer := process.stdout.readline():
+            return json.loads(answer)
+        status = process.wait()
+        if not self._dismissed:
+            self._process = self._start()
+        return f"its process ended with status {status}, perhaps for lack of memory"
+
+    def dismiss(self) -> None:
+        self._dismissed = True
+        self._process.kill()
+        self._process.wait()
+
+    @staticmethod
+    def _start() -> "subprocess.Popen[str]":
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "host.studies.worker"],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        )
