@@ -7,6 +7,7 @@ from robot_agent.drivers.driver import DriverError
 from robot_agent.drivers.port import Port
 
 BAUDS = (9600, 38400, 19200, 115200, 57600)
+STREAM_SILENCE = 0.2  # seconds within which a connected robot always sends a packet
 GAP = 1.0  # seconds of our silence after which the robot's watchdog may have cut in; by default it takes 2
 
 
@@ -21,14 +22,13 @@ class PioneerLine:
         """Shake hands, start the stream of status packets, and return the robot's model."""
         for baud in (baud for baud in bauds + bauds for _ in range(2)):
             self.port.set_baud(baud)
-            self.send(p2os.STOP)  # on a connection left open, SYNC0 would resume the last speed
-            self.discard()
+            self._end_earlier_connection()
             identity = self._synchronize()
             if identity:
                 self.baud = baud
-                self.send(p2os.OPEN, 1)
+                self.port.write(p2os.command(p2os.OPEN, 1))
                 return identity.split(b"\0")[2].decode("ascii", "replace").lower()
-            self.send(p2os.CLOSE, 1)
+            self.port.write(p2os.command(p2os.CLOSE, 1))
         raise DriverError(
             f"{self.port.name}: no Pioneer answers at {', '.join(map(str, bauds))} baud; "
             "check the cable, and press the robot's reset button"
@@ -46,19 +46,28 @@ class PioneerLine:
         return [p2os.Status(payload) for payload in payloads if p2os.is_status(payload)]
 
     def discard(self) -> None:
-        self.port.read()
+        self.port.read(wait=False)
         self._frames = p2os.Frames()
+
+    def _end_earlier_connection(self) -> None:
+        """On one, SYNC0 would resume the last speed. Listen first, since a stop would upset a handshake."""
+        self.discard()
+        payload = self._next_payload(STREAM_SILENCE)
+        if payload and payload[0] > p2os.SYNC2:
+            self.port.write(p2os.command(p2os.STOP) + p2os.command(p2os.CLOSE, 1))
+            time.sleep(STREAM_SILENCE)
+            self.discard()
 
     def _synchronize(self) -> bytes | None:
         for number in (p2os.SYNC0, p2os.SYNC1, p2os.SYNC2):
-            self.send(number)
-            reply = self._reply()
+            self.port.write(p2os.command(number))
+            reply = self._next_payload(self._timeout)
             if not reply or reply[0] != number:
                 return None
         return reply if reply and reply.rstrip(b"\0").count(b"\0") >= 2 else None
 
-    def _reply(self) -> bytes | None:
-        deadline = time.monotonic() + self._timeout
+    def _next_payload(self, seconds: float) -> bytes | None:
+        deadline = time.monotonic() + seconds
         while time.monotonic() < deadline:
             payloads = self._frames.feed(self.port.read())
             if payloads:

@@ -1,5 +1,7 @@
 """The serial port between a companion computer and its robot."""
 
+import contextlib
+
 import serial
 
 from protocol.errors import InputError
@@ -25,6 +27,9 @@ class Port:
             raise InputError(
                 f"--port {name}: {error}; check the name, your permissions, and that no other program has it"
             )
+        # A USB adapter may otherwise hold each reply back for 16 ms. Only some ports, on Linux, have this.
+        with contextlib.suppress(AttributeError, NotImplementedError, ValueError):
+            self._serial.set_low_latency_mode(True)
 
     def set_baud(self, baud: int) -> None:
         try:

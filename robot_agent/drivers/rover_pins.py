@@ -38,7 +38,7 @@ def checked_pins(settings: dict) -> dict:
 
 
 def _motor(what: str, table: dict, used: dict) -> dict:
-    motor = with_defaults(what, table, MOTOR)
+    motor = _with_every_key(what, table, MOTOR)
     if motor["forward"] is None or (motor["backward"] is None and motor["enable"] is None):
         raise InputError(f"{what} needs the pin `forward`, and `backward` or `enable` or both")
     if not isinstance(motor["encoder"], list):
@@ -54,7 +54,7 @@ def _motor(what: str, table: dict, used: dict) -> dict:
 
 
 def _sensor(what: str, table: dict, used: dict) -> dict:
-    sensor = with_defaults(what, table, SENSOR)
+    sensor = _with_every_key(what, table, SENSOR)
     keys = sorted(key for key in sensor if key != "range" and sensor[key] is not None)
     if keys not in SENSOR_PINS:
         raise InputError(f"{what} needs the pins `trigger` and `echo`, or `analog`, or `switch`")
@@ -62,6 +62,12 @@ def _sensor(what: str, table: dict, used: dict) -> dict:
         _claim(f"{what}.{key}", sensor[key], used)
     within(f"{what}.range", sensor["range"])
     return sensor
+
+
+def _with_every_key(what: str, table: dict, defaults: dict) -> dict:
+    """`false` takes back a pin that a `base` robot gave."""
+    pins = with_defaults(what, table, defaults)
+    return {key: defaults[key] if value is False else value for key, value in pins.items()}
 
 
 def _claim(what: str, pin: object, used: dict) -> None:

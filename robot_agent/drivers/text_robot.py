@@ -1,5 +1,6 @@
 """Robots that answer each line of text with one line: the Khepera and the e-puck."""
 
+import contextlib
 import time
 
 from protocol.errors import InputError
@@ -9,6 +10,7 @@ from robot_agent.drivers.port import Port
 
 RING = 8  # infrared sensors, each of which also measures ambient light
 STOP_ATTEMPTS = 3
+CONNECTING_TIMEOUTS = 15  # opening the port can reset a robot, and Bluetooth takes seconds to connect
 # Characters of a request with its reply, at their longest.
 RING_EXCHANGE, COUNTER_EXCHANGE, SPEED_EXCHANGE = 45, 29, 17
 
@@ -93,14 +95,13 @@ class TextRobot(Driver):
 
     def _find_baud(self) -> int:
         bauds = [self.settings["baud"]] if self.settings["baud"] else self.bauds
-        # Twice, since opening the port can reset a robot, and Bluetooth takes a while to connect.
-        for baud in [*bauds, *bauds]:
-            self._port.set_baud(baud)
-            try:
-                self._numbers("E", (2,))
-                return baud
-            except DriverError:
-                pass
+        deadline = time.monotonic() + CONNECTING_TIMEOUTS * self._timeout
+        while time.monotonic() < deadline:
+            for baud in bauds:
+                self._port.set_baud(baud)
+                with contextlib.suppress(DriverError):
+                    self._numbers("E", (2,))
+                    return baud
         raise DriverError(
             f"{self._port.name}: no {self.name} answers at {', '.join(map(str, bauds))} baud; "
             "check that it is switched on and that its selector is on the serial protocol"

@@ -31,8 +31,9 @@ def bundle(
     from host.lab.install.bundle import bundle
 
     written = bundle(out, robot, driver, port, link)
+    left_open = ("" if port else " --port DEVICE") + ("" if link else " --link URL")
     return Result(
         {"bundle": written.path, "driver": written.driver},
         f"Wrote {written.path}; it holds your key, so keep it private.\n"
-        f"On the companion computer: python3 {written.path.name}{'' if link else ' --link URL'}",
+        f"On the companion computer: python3 {written.path.name}{left_open}",
     )

@@ -30,4 +30,5 @@ def _ask_to_place(instruction: str) -> None:
     print(instruction, file=sys.stderr)
     if sys.stdin.isatty():
         print("Press Enter to start.", file=sys.stderr)
-        sys.stdin.readline()
+        if not sys.stdin.readline():
+            raise KeyboardInterrupt

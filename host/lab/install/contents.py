@@ -62,13 +62,15 @@ def _rover_hardware(hardware: dict[str, Any], robot: Robot | None) -> dict[str, 
     """The checked pin list. A sonar waits for echoes from as far as the simulated one sees."""
     if robot is None:
         raise InputError("a rover's pins are in its robot file; name that with --robot")
-    rover = checked_pins(hardware)
     reaches = {sensor.name: sensor.reach for sensor in robot.all_sensors}
+    pins = hardware.get("sensors", {})
+    if isinstance(pins, dict):  # a `base` robot may have given pins to sensors that this one lacks
+        pins = {name: pins[name] for name in pins if name.lower() in reaches}
+    rover = checked_pins(hardware | {"sensors": pins})
     if missing := [name for name in reaches if name not in rover["sensors"]]:
         raise InputError(f"hardware.sensors has no pins for {', '.join(missing)}; add them")
     if robot.top_speed > rover["full_speed"]:
         raise InputError("`top_speed` is more than hardware.full_speed, which is all that the motors can do")
-    # Pins that a `base` robot gave to sensors which this one lacks stay untouched.
     return rover | {"sensors": {name: rover["sensors"][name] | {"range": reaches[name]} for name in reaches}}
 
 

@@ -131,7 +131,7 @@ class PioneerEmulator(Emulator):
         self.millimeters = [1000 + 100 * index for index in range(16)]
         self.contacts = []  # the two stall bytes of the next packets
         self.pose = [0.0, 0.0, 0.0]  # millimeters and radians
-        self.resumed = False
+        self.resumed = self.handshake_upset = False
         self._pending, self._sonar, self._sent = b"", 0, time.monotonic()
         self.reset()
 
@@ -150,7 +150,7 @@ class PioneerEmulator(Emulator):
 
     def _synchronize(self, number, _argument):
         if number != self.synced:
-            self.synced = 0
+            self.synced, self.handshake_upset = 0, True
             self.send(p2os_frame(b"\xff"))
             return
         self.synced += 1

@@ -1,4 +1,8 @@
 import math
+import os
+import select
+import socket
+import threading
 import time
 from contextlib import closing
 
@@ -13,6 +17,11 @@ from tests.robot_agent.drivers.emulators import PioneerEmulator, until
 from worlds.robot import Robot
 
 PATIENT = "pioneer,timeout=5"
+
+
+@pytest.fixture(autouse=True)
+def brief_listening(monkeypatch):
+    monkeypatch.setattr(pioneer_line, "STREAM_SILENCE", 0.01)
 
 
 @pytest.fixture
@@ -30,7 +39,7 @@ def test_the_first_reading_has_every_sonar_in_meters(pioneer):
 
 def test_motors_ramps_and_ceilings_are_set_before_it_drives(pioneer):
     robot, driver = pioneer
-    assert not robot.enabled
+    assert not robot.enabled and not robot.handshake_upset
     driver.start([])
     driver.drive(0.1, 0.3)
     until(lambda: robot.turn_rate)
@@ -77,7 +86,8 @@ def test_a_contact_in_one_packet_is_not_missed(pioneer, monkeypatch, stall_bytes
     assert driver.read() == expected
 
 
-def test_a_connection_left_open_is_taken_over_without_resuming_its_speed():
+def test_a_connection_left_open_is_taken_over_without_resuming_its_speed(monkeypatch):
+    monkeypatch.setattr(pioneer_line, "STREAM_SILENCE", 0.7)
     with PioneerEmulator() as robot:
         robot.synced, robot.open, robot.enabled, robot.velocity, robot.watchdog_expired = (
             3,
@@ -140,3 +150,22 @@ def test_sonars_that_are_not_fitted_are_named(monkeypatch):
 def test_an_unknown_model_is_refused_since_its_units_are_unknown():
     with PioneerEmulator(model=b"amigo") as robot, pytest.raises(InputError, match="`amigo`"):
         load_driver(PATIENT, robot.port)
+
+
+def test_it_connects_through_a_serial_bridge():
+    def bridge(server, device):
+        with server.accept()[0] as client, open(device, "r+b", buffering=0, opener=no_terminal) as line:
+            while True:
+                if client not in select.select([client, line], [], [])[0]:
+                    client.sendall(line.read(4096))
+                elif not line.write(client.recv(4096)):
+                    return
+
+    def no_terminal(path, flags):
+        return os.open(path, flags | os.O_NOCTTY)
+
+    with PioneerEmulator(cycle=0.03) as robot, socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=bridge, args=(server, robot.port), daemon=True).start()
+        with closing(load_driver(PATIENT, f"tcp://127.0.0.1:{server.getsockname()[1]}")) as driver:
+            driver.start(["sonar5"])
+            assert driver.read() == pytest.approx([1.5], abs=0.001)

@@ -102,8 +102,13 @@ def test_a_users_driver_is_compiled_with_the_agent(tmp_path):
 
 def test_sonars_wait_for_the_range_in_the_robot_file_and_unused_pins_are_dropped():
     sensors = [{"name": "sonar", "range": 2.5, "poses": [[0, 0, 0], [0, 0, 90]]}]
-    pins = choose_driver({"base": "rover", "sensors": sensors}, None).hardware["sensors"]
-    assert {name: pins[name]["range"] for name in pins} == {"sonar0": 2.5, "sonar1": 2.5}
+    left = {"backward": False, "enable": 14}  # the pin of the base robot's third sonar
+    hardware = choose_driver({"base": "rover", "sensors": sensors, "hardware": {"left": left}}, None).hardware
+    assert {name: pins["range"] for name, pins in hardware["sensors"].items()} == {
+        "sonar0": 2.5,
+        "sonar1": 2.5,
+    }
+    assert hardware["left"] == {"forward": 2, "backward": None, "enable": 14, "encoder": [6, 7]}
 
 
 @pytest.mark.parametrize(
