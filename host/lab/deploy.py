@@ -1,17 +1,26 @@
-"""One controller, once, on a robot."""
+"""One controller, once, on a robot; and finding the path of such a trial afterwards."""
 
+import contextlib
+import math
 from pathlib import Path
+
+import numpy as np
 
 from host.controller import Controller
 from host.lab.connect import connect
-from host.lab.errors import Stopped, TrialCut
-from host.lab.poses import Assessment, assess
+from host.lab.localization.tracker import require_inside
+from host.lab.localization.tracker_feed import tracker_feed
+from host.lab.poses import Assessment, Poses, assess, load_calibrated
+from host.lab.replay import poses_of
 from host.progress import progress
-from host.trial_file import write_trial
-from protocol.errors import InputError
+from host.trial_file import read_trial, write_trial
+from protocol.errors import EthobotError, InputError
 from worlds.descriptions import Source
 from worlds.fitness import Fitness, load_fitness
+from worlds.robot import Robot
 from worlds.scoring import reward_function
+from worlds.setup import Setup
+from worlds.trial import Trial
 from worlds.world import World
 
 
@@ -26,24 +35,74 @@ def deploy(
     fitness: Fitness | str | None = None,
     driver: str | None = None,
     port: str | None = None,
+    calibrated: Source | Robot | None = None,
+    tracker: Path | str | None = None,
+    no_map: bool = False,
 ) -> Assessment:
-    """`start` is x, y and degrees: where you put the robot, or where a twin is put. `seed` is a twin's."""
-    if not isinstance(controller, Controller):
-        controller = Controller.load(controller)
-    if out is not None and Path(out).exists():
-        raise InputError(f"{out} exists already; choose another name, or remove it")
+    """`start` is x, y and degrees: where you put the robot, or where a twin is put. `seed` is a twin's.
+
+    The path is estimated with the `calibrated` robot file, unless a `tracker` (file or MQTT topic) gives it.
+    """
+    controller = _controller(controller, out)
     setup = controller.setup.changed(world, steps)
-    pose = setup.start_pose(start)
+    pose, fitted = _start(setup, start, no_map), load_calibrated(calibrated, setup.robot)
     fitness = load_fitness(fitness) if isinstance(fitness, str) else fitness
     reward_function(setup, fitness)  # a fitness that cannot be used is refused before the robot moves
-    with connect(link, setup, driver, port) as robot, progress("Steps", setup.task.steps) as report:
-        try:
-            logged = robot.run(controller, setup.task.steps, pose, seed=seed, out=out, report=report)
-        except (TrialCut, Stopped, KeyboardInterrupt) as error:
-            if out is not None and Path(out).exists():
-                _say_where(error, f"The rows so far are in {out}.")
-            raise
-    assessment = assess(logged, setup, pose, fitness)
+    try:
+        with tracker_feed(tracker) if tracker else contextlib.nullcontext() as tracked:
+            with connect(link, setup, driver, port) as robot, progress("Steps", setup.task.steps) as report:
+                logged = robot.run(controller, setup.task.steps, pose, seed=seed, out=out, report=report)
+            poses = _poses(tracked() if tracked else None, setup.world, no_map)
+        return _saved(assess(logged, setup, pose, fitness, poses, fitted), out)
+    except (EthobotError, KeyboardInterrupt) as error:
+        if out is not None and Path(out).exists():
+            _say_where(error, f"The rows so far are in {out}; `ethobot locate` finds their path.")
+        raise
+
+
+def locate(
+    controller: Controller | Path | str,
+    trial: Trial | Path | str,
+    out: Path | str | None = None,
+    world: Source | World | None = None,
+    start: tuple[float, float, float] | None = None,
+    fitness: Fitness | str | None = None,
+    calibrated: Source | Robot | None = None,
+    tracker: Trial | Path | str | None = None,
+    no_map: bool = False,
+) -> Assessment:
+    """What `deploy` does once the robot has stopped, for a trial that it logged. `start` defaults to its first pose."""
+    controller = _controller(controller, out)
+    trial = trial if isinstance(trial, Trial) else read_trial(trial)
+    setup = controller.setup.changed(world)
+    if not setup.task.battery:  # with one, a trial that ends early has earned less
+        setup = setup.changed(steps=len(trial))
+    pose = poses_of(trial)[0] if start is None else _start(setup, start, no_map)
+    tracker = read_trial(tracker, ()) if isinstance(tracker, (str, Path)) else tracker
+    fitness = load_fitness(fitness) if isinstance(fitness, str) else fitness
+    poses, fitted = _poses(tracker, setup.world, no_map), load_calibrated(calibrated, setup.robot)
+    return _saved(assess(trial, setup, pose, fitness, poses, fitted), out)
+
+
+def _controller(controller: Controller | Path | str, out: Path | str | None) -> Controller:
+    if out is not None and Path(out).exists():
+        raise InputError(f"{out} exists already; choose another name, or remove it")
+    return controller if isinstance(controller, Controller) else Controller.load(controller)
+
+
+def _start(setup: Setup, start: tuple[float, float, float] | None, no_map: bool) -> np.ndarray:
+    return np.array([*start[:2], math.radians(start[2])]) if start and no_map else setup.start_pose(start)
+
+
+def _poses(tracked: Trial | None, world: World, no_map: bool) -> Poses:
+    if tracked is None:
+        return "odometry" if no_map else "estimate"
+    if not no_map:
+        require_inside(tracked, world)
+    return tracked
+
+
+def _saved(assessment: Assessment, out: Path | str | None) -> Assessment:
     if out is not None:
         write_trial(assessment.trial, out)
     return assessment

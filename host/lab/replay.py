@@ -11,12 +11,9 @@ from worlds.simulator.block import LANES, Block
 from worlds.simulator.bodies import Bodies
 from worlds.simulator.compiling import kernel
 from worlds.simulator.motion import finish_move, plan_move
-from worlds.simulator.nearby import refresh_nearby
 from worlds.task import MAX_STEPS
 from worlds.trial import Trial
 from worlds.world import World
-
-Numbers = np.ndarray | float
 
 SIDES = ("left", "right")
 RUN_UP = 20  # steps that bring the motors to the speeds that they had when a prediction starts
@@ -70,14 +67,13 @@ def poses_of(trial: Trial) -> np.ndarray:
     return np.column_stack([trial["x"], trial["y"], trial["theta"]]).astype(float)
 
 
-def sense_at(bodies: Bodies, poses: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each sensor's stimulus and reading at each pose, as (pose, sensor)."""
-    stimuli, readings = [], []
+def sense_at(bodies: Bodies, poses: np.ndarray) -> np.ndarray:
+    """The readings at each pose, as (pose, sensor)."""
+    readings = []
     for first in range(0, len(poses), LANES):
         bodies.place(poses[first : first + LANES])
         readings.append(bodies.sense())
-        stimuli.append(bodies.block["stimulus"][: len(bodies.sensors)].copy())
-    return np.hstack(stimuli).T[: len(poses)], np.hstack(readings).T[: len(poses)]
+    return np.hstack(readings).T[: len(poses)]
 
 
 def predict(trial: Trial, world: World, robot: Robot, seconds: float = 10.0) -> float:
@@ -91,8 +87,7 @@ def predict(trial: Trial, world: World, robot: Robot, seconds: float = 10.0) -> 
     bodies.place(poses[firsts])
     for step in range(RUN_UP + length):
         if step == RUN_UP:
-            x, y, theta = poses[firsts].T
-            shift(bodies, x, y, np.cos(theta), np.sin(theta))
+            bodies.shift(poses[firsts])
         bodies.move(*sent[steps[firsts] + step].T)
     if not length:
         return 0.0
@@ -105,16 +100,6 @@ def noiseless_bodies(world: World, robot: Robot, sensors: Sequence[Sensor]) -> B
     bodies = Bodies(world, robot.model_copy(update=exact), sensors, LANES)
     bodies.block["sensor_noise"] = 0
     return bodies
-
-
-def shift(bodies: Bodies, x: Numbers, y: Numbers, cos: Numbers, sin: Numbers) -> None:
-    """Puts the robots somewhere else, and leaves their motors running."""
-    block = bodies.block
-    block["x"], block["y"], block["cos"], block["sin"] = x, y, cos, sin
-    _refresh(block, bodies.grid)
-
-
-_refresh = kernel(refresh_nearby)
 
 
 @kernel

@@ -1,4 +1,3 @@
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +15,7 @@ from host.cli.common import (
     parse_start,
 )
 from host.cli.links import DriverOption, LinkOption, PortOption
+from host.cli.poses import CalibratedOption, NoMapOption, assessment_result
 
 PANEL = ROBOT
 
@@ -31,20 +31,20 @@ def deploy(
     steps: StepsOption = None,
     seed: SeedOption = 0,
     fitness: FitnessOption = None,
+    calibrated: CalibratedOption = None,
+    tracker: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE|URL", help="Take the poses from a tracker's file, or from mqtt://HOST:PORT/TOPIC."
+        ),
+    ] = None,
+    no_map: NoMapOption = False,
 ) -> Result:
-    """Run a controller once on a robot or a twin, and save the trial."""
+    """Run a controller once on a robot or a twin, estimate its path, and save the trial."""
     from host.lab.deploy import deploy
 
     pose = parse_start(start) if start else None
-    result = deploy(controller, link, out, world, pose, steps, seed, fitness, driver, port)
-    return Result(
-        {
-            "fitness": result.fitness if math.isfinite(result.fitness) else None,
-            "signature": result.signature,
-            "steps": len(result.trial),
-            "lost": int(result.trial["lost"].sum()),
-            "trial": out,
-        },
-        f"Fitness {result.fitness:.3f} over {len(result.trial)} steps, saved to {out}\n"
-        f"Signature: {' '.join(map(str, result.signature))}",
+    result = deploy(
+        controller, link, out, world, pose, steps, seed, fitness, driver, port, calibrated, tracker, no_map
     )
+    return assessment_result(result, out)

@@ -9,7 +9,7 @@ import numpy as np
 from host.lab.bodies import simulator
 from host.lab.physics.faults import Faults
 from host.lab.physics.rig import Rig
-from host.lab.replay import reads_meters, shift
+from host.lab.replay import reads_meters
 from host.trial_file import write_trial
 from protocol.errors import InputError
 from worlds.robot import Robot, Uncertainty
@@ -95,6 +95,6 @@ class Body(simulator.Body):
         self._path.clear()
 
     def _look_from(self, x: float, y: float, theta: float) -> None:
-        shift(self._bodies, x, y, math.cos(theta), math.sin(theta))
+        self._bodies.shift([x, y, theta])
         gains = self._gains + self._shaded_gains * self._faults.shade_at(x, y)
         self._bodies.block["sensor_gain"][: len(gains), 0] = gains

@@ -1,0 +1,49 @@
+"""What the commands that find a real trial's path share."""
+
+import math
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from host.cli.common import Result
+
+if TYPE_CHECKING:
+    from host.lab.poses import Assessment
+
+CalibratedOption = Annotated[
+    str | None,
+    typer.Option(
+        "--calibrated", metavar="FILE", help="The robot file from `calibrate`, for better estimates."
+    ),
+]
+NoMapOption = Annotated[
+    bool,
+    typer.Option("--no-map", help="The robot is not in the world of any file: do not match readings to one."),
+]
+SOURCES = {
+    "estimate": "estimated from the map",
+    "odometry": "by odometry alone",
+    "tracker": "from the tracker",
+}
+
+
+def assessment_result(result: "Assessment", out: Path) -> Result:
+    fields = {
+        "fitness": result.fitness if math.isfinite(result.fitness) else None,
+        "signature": result.signature,
+        "steps": len(result.trial),
+        "lost": int(result.trial["lost"].sum()) if "lost" in result.trial else 0,
+        "pose_source": result.pose_source,
+        "pose_error": result.pose_error,
+        "unsure": result.unsure,
+        "doubt": result.doubt or None,
+        "trial": out,
+    }
+    return Result(
+        fields,
+        f"Fitness {result.fitness:.3f} over {len(result.trial)} steps, saved to {out}\n"
+        f"Signature: {' '.join(map(str, result.signature))}\n"
+        f"Poses {SOURCES[result.pose_source]}, to about {1000 * result.pose_error:.0f} mm"
+        + (f". UNSURE: {result.doubt}" if result.unsure else ""),
+    )

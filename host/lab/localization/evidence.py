@@ -1,0 +1,74 @@
+"""A trial's log in the form that the filter takes."""
+
+import numpy as np
+
+from host.lab.localization.particles import Steps
+from host.lab.replay import commanded_travel, commands, counted_travel, reads_meters, step_numbers
+from worlds.robot import Robot, Sensor
+from worlds.trial import Trial
+
+TELLING_KINDS = ("range", "bumper", "stall")  # a world file knows its walls better than a room's light
+SLIP = 1e-4  # a wheel's variance per meter that it rolls, in radii
+BLIND_SLIP = 0.3  # without encoders: the share of a change in speed that comes sooner or later than expected
+TRUST = 0.6  # what the readings count per radius of travel; the model's errors repeat, so more would overrate them
+RESTING = 0.05  # radii of travel that a step at rest counts as
+BRIGHTNESS_TOLERANCE, DISTANCE_TOLERANCE = 0.2, 0.05  # shares of a reading
+FLOOR_TOLERANCE = 0.02  # share of the sensor's scale
+MAX_JUMP = 4  # diameters in one step; more is a fault of the counter
+
+
+def telling_sensors(trial: Trial, robot: Robot) -> list[Sensor]:
+    return [sensor for sensor in robot.all_sensors if sensor.kind in TELLING_KINDS and sensor.name in trial]
+
+
+def readings_by_step(trial: Trial, sensors: list[Sensor]) -> np.ndarray:
+    """(step, sensor); NaN where a row was lost, or a slow sensor repeats an old reading."""
+    steps = step_numbers(trial)
+    readings = np.full((steps[-1] + 1, len(sensors)), np.nan)
+    for index, sensor in enumerate(sensors):
+        logged = trial[sensor.name].astype(float)
+        stale = (np.diff(logged, prepend=np.nan) == 0) & bool(sensor.refresh)
+        readings[steps[~stale], index] = logged[~stale]
+    return readings
+
+
+def steps_of(trial: Trial, robot: Robot, sensors: list[Sensor]) -> Steps:
+    travel = wheel_travel(trial, robot)
+    slip = _slip(travel, robot, counted_travel(trial) is not None)
+    readings = readings_by_step(trial, sensors)
+    trust = TRUST * np.clip(abs(travel).max(axis=1) / robot.radius, RESTING, 1)
+    tolerances = [
+        (
+            DISTANCE_TOLERANCE + sensor.noise if reads_meters(sensor) else BRIGHTNESS_TOLERANCE,
+            FLOOR_TOLERANCE * abs(sensor.scale[1] - sensor.scale[0]) if sensor.kind == "range" else 0.5,
+        )
+        for sensor in sensors
+    ]
+    known = np.isfinite(readings)
+    parts = (
+        travel,
+        slip,
+        np.where(known, readings, 0),
+        trust[:, None] * known,
+        np.reshape(tolerances, (-1, 2)),
+    )
+    return Steps(*(np.ascontiguousarray(part, np.float32) for part in parts))
+
+
+def wheel_travel(trial: Trial, robot: Robot) -> np.ndarray:
+    """Meters that each wheel turned at every step: by the encoders, or else by the commands."""
+    travel = counted_travel(trial)
+    if travel is None:
+        return commanded_travel(commands(trial), robot)
+    travel = np.vstack([travel, travel[-1:] if len(travel) else [0, 0]])
+    return travel.clip(-MAX_JUMP * robot.diameter, MAX_JUMP * robot.diameter)
+
+
+def _slip(travel: np.ndarray, robot: Robot, counted: bool) -> np.ndarray:
+    """The half-width of a uniform error in a wheel's travel."""
+    longer = abs(travel).max(axis=1)
+    variance = SLIP * robot.radius * longer
+    if not counted:
+        change = abs(np.diff(travel, axis=0, prepend=0)).max(axis=1)
+        variance += (robot.motors.noise * longer) ** 2 / 3 + (BLIND_SLIP * change) ** 2
+    return np.sqrt(3 * variance)

@@ -1,0 +1,39 @@
+"""A path by dead reckoning alone, and how far off it may be."""
+
+import numpy as np
+
+from host.lab.localization.estimate import start_spread, wheel_spreads
+from host.lab.localization.evidence import wheel_travel
+from host.lab.log_reader import dead_reckoning
+from host.lab.replay import step_numbers
+from worlds.robot import Robot
+from worlds.trial import Trial
+
+DRAWS = 16  # of robots that the file could be describing
+
+
+def by_odometry(trial: Trial, robot: Robot, start: np.ndarray, start_error: float) -> Trial:
+    """Wheels turn on against a wall, so only a stall sensor shows a block."""
+    travel, rows = wheel_travel(trial, robot).T, step_numbers(trial)
+    stated, rng = np.array([*robot.motors.gains, robot.track]), np.random.default_rng(0)
+
+    def path(first: np.ndarray, wheels: np.ndarray) -> np.ndarray:
+        return np.column_stack([first, dead_reckoning(first, *(travel * wheels[:2, None]), wheels[2])])[
+            :, rows
+        ]
+
+    x, y, theta = path(start, stated)
+    variance = np.zeros(len(trial))
+    for wheels in stated * (1 + wheel_spreads(robot) * rng.uniform(-1, 1, (DRAWS, 3))):
+        other = path(rng.normal(start, start_spread(robot, start_error)), wheels)
+        variance += ((other[0] - x) ** 2 + (other[1] - y) ** 2) / DRAWS
+    stalls = [trial[s.name][1:] > 0.5 for s in robot.all_sensors if s.kind == "stall" and s.name in trial]
+    return trial.with_columns(
+        x=x,
+        y=y,
+        theta=(theta + np.pi) % (2 * np.pi) - np.pi,
+        speed=(stated[:2] @ travel)[rows] / (2 * robot.top_speed * robot.period),
+        blocked=np.append(np.any([np.zeros(len(trial) - 1), *stalls], axis=0), False).astype(np.float32),
+        pose_source=np.full(len(trial), "odometry"),
+        pose_error=np.sqrt(variance),
+    )

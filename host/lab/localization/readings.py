@@ -1,0 +1,49 @@
+"""How well the logged readings agree with a path."""
+
+import numpy as np
+
+from host.lab.localization.particles import OUTLIER, Steps, loss, squared_error
+from host.lab.replay import reads_meters
+from worlds.robot import Sensor
+
+GAINS = np.arange(41)[:, None] / 20  # that each infrared sensor is tried with; 0 is a dead one
+GAIN_SPREAD = 0.3
+MOST_SAMPLES = 4000  # steps from which a gain is chosen
+
+
+def fit_gains(sensors: list[Sensor], steps: Steps, expected: np.ndarray) -> np.ndarray:
+    """`expected` is (step, sensor), at gains of 1."""
+    gains, some = np.ones(len(sensors)), slice(None, None, 1 + len(expected) // MOST_SAMPLES)
+    for index, sensor in enumerate(sensors):
+        if sensor.kind == "range" and not reads_meters(sensor):
+            tried = _saturated(GAINS * expected[some, index], sensor)
+            errors = squared_error(tried, steps.readings[some, index], *steps.tolerances[index])
+            prior = np.square((GAINS[:, 0] - 1) / GAIN_SPREAD) / 2
+            gains[index] = GAINS[np.argmin(loss(errors) @ steps.weights[some, index] + prior), 0]
+    return gains
+
+
+def count_misfits(
+    sensors: list[Sensor], steps: Steps, expected: np.ndarray, gains: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """By step, the weight of the range readings that are far off, and of those that had anything to say."""
+    wrong, telling = np.zeros((2, len(expected)))
+    for index, sensor in enumerate(sensors):
+        if sensor.kind == "range":
+            far_off, not_blank = (
+                squared_error(
+                    _saturated(gains[index] * guess, sensor),
+                    steps.readings[:, index],
+                    *steps.tolerances[index],
+                )
+                > OUTLIER
+                for guess in (expected[:, index], sensor.response[-1][1])
+            )
+            wrong += steps.weights[:, index] * far_off
+            telling += steps.weights[:, index] * (far_off | not_blank)
+    return wrong, telling
+
+
+def _saturated(readings: np.ndarray | float, sensor: Sensor) -> np.ndarray:
+    limits = [reading for _, reading in sensor.response]
+    return np.clip(readings, min(limits), max(limits)).astype(np.float32)
