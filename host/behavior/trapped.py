@@ -27,11 +27,11 @@ def trapped_at(
     x, y = (np.ascontiguousarray(axis, np.float32) for axis in (x, y))
     lived = np.full(len(x), x.shape[1]) if steps is None else np.minimum(x.shape[1], -(-steps // every))
     firsts = np.full(len(x), np.inf)
-    _find_stays(x, y, lived.astype(np.int64), window(robot, every), DIAMETERS * robot.diameter, firsts)
+    _find_stays(x, y, lived.astype(np.int64), _window(robot, every), DIAMETERS * robot.diameter, firsts)
     return firsts * every * robot.period
 
 
-def window(robot: Robot, every: int = EVERY) -> int:
+def _window(robot: Robot, every: int = EVERY) -> int:
     """How many samples span the 30 seconds."""
     return 1 + max(1, round(SECONDS / (every * robot.period)))
 

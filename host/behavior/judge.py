@@ -1,0 +1,72 @@
+"""Fresh trials of a run's champions, as the evidence on which `verdicts` finds the singular behaviors."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from host.behavior.observer import Observer
+from host.behavior.profiles import Profiles, look_alike
+from host.behavior.verdicts import Evidence
+from worlds.free_space import FreeSpace
+from worlds.networks import Networks
+from worlds.setup import Setup
+from worlds.simulator.simulator import Episodes, Simulator
+
+TRIALS = 24
+OWN_STARTS = 8  # of the trials; the rest start where no controller was trained
+STOPPED_SHORT = 0.8  # a stopped robot is stuck if it earns less than this share of its best trial
+SAMPLES_AT_ONCE = 2_000_000
+STREAM = 0x6A75  # keeps these random numbers apart from the search's
+
+
+def examine(networks: Networks, simulator: Simulator, seed: int) -> list[Evidence]:
+    """`networks` are champions, best first."""
+    if not len(networks):
+        return []
+    observer = Observer(simulator.setup)
+    starts, seeds = fresh_episodes(simulator.setup, seed)
+    size = max(1, SAMPLES_AT_ONCE * observer.every // (TRIALS * simulator.setup.task.steps))
+    batches = [np.arange(first, min(first + size, len(networks))) for first in range(0, len(networks), size)]
+    parts, fitness, stuck = zip(
+        *(_tried(networks.take(batch), starts, seeds, simulator, observer) for batch in batches), strict=True
+    )
+    profiles = Profiles.join(parts)
+    near = [row for batch in batches for row in _near(profiles, batch)]
+    columns = np.concatenate(fitness), np.concatenate(stuck), profiles.spread()
+    return [
+        Evidence(*numbers, traits, others)
+        for numbers, traits, others in zip(
+            np.round(np.array(columns, float).T, 6).tolist(),
+            profiles.traits(observer.traits),
+            near,
+            strict=True,
+        )
+    ]
+
+
+def fresh_episodes(setup: Setup, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """The starts and noise seeds of the trials, which are the same for every champion."""
+    rng = np.random.default_rng([STREAM, STREAM, STREAM, seed])
+    own = setup.epoch_starts[np.arange(OWN_STARTS) % setup.task.epochs]
+    unseen = FreeSpace(setup.world, setup.robot).random_starts(TRIALS - OWN_STARTS, rng)
+    return np.concatenate([own, unseen]), rng.integers(0, 2**32, TRIALS, np.uint32)
+
+
+def _tried(
+    networks: Networks, starts: np.ndarray, seeds: np.ndarray, simulator: Simulator, observer: Observer
+) -> tuple[Profiles, np.ndarray, np.ndarray]:
+    outcomes = simulator.run(
+        networks, Episodes.each(len(networks), starts, seeds), observer.columns, observer.every
+    )
+    fitness = np.nan_to_num(outcomes.fitness, nan=0, posinf=0, neginf=0).reshape(-1, TRIALS)
+    # Stopping is no fault where the task pays for it, as at a goal.
+    unpaid = fitness <= np.maximum(
+        STOPPED_SHORT * fitness.max(axis=1, keepdims=True), simulator.setup.task.threshold
+    )
+    stuck = observer.stopped(outcomes.samples, outcomes.steps).reshape(-1, TRIALS) & unpaid
+    return Profiles.of(observer.observe(outcomes.samples), TRIALS), fitness.mean(axis=1), stuck.mean(axis=1)
+
+
+def _near(profiles: Profiles, rows: np.ndarray) -> Sequence[list[int]]:
+    close = look_alike(profiles.take(rows), profiles)
+    return [np.flatnonzero(close[place, :row]).tolist() for place, row in enumerate(rows)]

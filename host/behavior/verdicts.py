@@ -1,0 +1,119 @@
+"""Which champions are singular behaviors, from the judge's evidence and the user's own labels."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from host.behavior.traits import (
+    COURSE_TRAITS,
+    EITHER,
+    HOMING_TRAITS,
+    MIXED,
+    TRAITS,
+    differing_traits,
+    readable_name,
+)
+from protocol.errors import InputError
+from worlds.descriptions import Name, Table, one_of, plain_keys, read_toml, unknown
+
+LABELS = "labels.toml"  # in a run folder
+STUCK_TOO_OFTEN = 0.25
+MOST_MIXED_TRAITS = 1
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """One champion on fresh trials, as plain data."""
+
+    fitness: float
+    stuck: float  # the share of trials
+    spread: float
+    traits: dict[str, str]
+    near: list[int]  # the better champions whose paths look like this one's
+
+
+@dataclass(frozen=True)
+class Verdict:
+    singular: bool
+    name: str
+    traits: dict[str, str]
+    reason: str  # why it is not singular, or that the user's label decided
+
+
+class Label(Table):
+    direction: Annotated[str | None, one_of("direction", (*TRAITS["direction"], EITHER))] = None
+    turning: Annotated[str | None, one_of("turning", TRAITS["turning"])] = None
+    navigation: Annotated[str | None, one_of("navigation", TRAITS["navigation"])] = None
+    looping: Annotated[str | None, one_of("looping", TRAITS["looping"])] = None
+    circling: Annotated[str | None, one_of("circling", TRAITS["circling"])] = None
+    course: Annotated[str | None, one_of("course", COURSE_TRAITS["course"])] = None
+    bend: Annotated[str | None, one_of("bend", COURSE_TRAITS["bend"])] = None
+    distance: Annotated[str | None, one_of("distance", COURSE_TRAITS["distance"])] = None
+    returns: Annotated[str | None, one_of("returns", HOMING_TRAITS["returns"])] = None
+    approach: Annotated[str | None, one_of("approach", HOMING_TRAITS["approach"])] = None
+    name: Name | None = None
+    singular: bool | None = None
+
+
+def verdicts(
+    champions: Mapping[str, Evidence], threshold: float, labels: Path | None = None
+) -> list[Verdict]:
+    """A verdict for each champion, by name and best first. A `labels` file is used if it exists."""
+    overrides = _read_labels(labels, champions) if labels and labels.exists() else {}
+    found: list[Verdict] = []
+    behaviors: dict[int, Verdict] = {}
+    for index, (champion, evidence) in enumerate(champions.items()):
+        label = overrides.get(champion, Label())
+        traits = {trait: getattr(label, trait) or value for trait, value in evidence.traits.items()}
+        reason = _fault(evidence, traits, threshold) or _likeness(evidence, traits, behaviors)
+        singular = not reason if label.singular is None else label.singular
+        name = label.name or readable_name(traits)
+        if singular and name in (behavior.name for behavior in behaviors.values()):
+            name = f"{name}-{index + 1}"
+        found.append(
+            Verdict(singular, name, traits, reason if label.singular is None else f"set in {LABELS}")
+        )
+        if singular:
+            behaviors[index] = found[-1]
+    return found
+
+
+def speciation_ratio(found: Sequence[Verdict]) -> float | None:
+    """The BSR: singular behaviors per champion. It is undefined with no champion."""
+    return sum(verdict.singular for verdict in found) / len(found) if found else None
+
+
+def _fault(evidence: Evidence, traits: dict[str, str], threshold: float) -> str:
+    if evidence.stuck > STUCK_TOO_OFTEN:
+        return f"stuck in {evidence.stuck:.0%} of fresh trials"
+    if evidence.fitness <= threshold:
+        return f"unfit: {evidence.fitness:.3f} with unseen starts"
+    mixed = [trait for trait in TRAITS if traits[trait] == MIXED]
+    return f"unsteady in {', '.join(mixed)}" if len(mixed) > MOST_MIXED_TRAITS else ""
+
+
+def _likeness(evidence: Evidence, traits: dict[str, str], behaviors: dict[int, Verdict]) -> str:
+    for index in evidence.near:
+        if index in behaviors:
+            return f"the route of {behaviors[index].name}"
+    for behavior in behaviors.values():
+        if not differing_traits(traits, behavior.traits):
+            return f"the traits of {behavior.name}"
+    return ""
+
+
+def _read_labels(path: Path, champions: Mapping[str, Evidence]) -> dict[str, Label]:
+    labels = {}
+    for key, table in read_toml(path).items():
+        champion = key.replace("_", "-")
+        if champion not in champions:
+            raise InputError(f"{path}: {unknown('champion', champion, champions)}")
+        if not isinstance(table, dict):
+            raise InputError(f"{path}: {champion}: put its labels under a line [{champion}]")
+        words = {
+            name: ("no", "yes")[v] if name in TRAITS and isinstance(v, bool) else v
+            for name, v in plain_keys(table).items()
+        }
+        labels[champion] = Label.checked(words, f"{path}: {champion}")
+    return labels

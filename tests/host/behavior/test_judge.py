@@ -1,0 +1,108 @@
+import numpy as np
+import pytest
+
+from host.behavior import judge
+from host.behavior.judge import examine
+from host.behavior.verdicts import Evidence, speciation_ratio, verdicts
+from protocol.errors import InputError
+from worlds.networks import Networks
+from worlds.setup import Setup
+from worlds.simulator.simulator import Simulator
+
+LAP = {"direction": "clockwise", "turning": "tight", "navigation": "walls", "looping": "no", "circling": "no"}
+RIGHT_TURNER = [[2, 0, 0, 0, 0, 0, 0, 0, 0], [2, -2, -8, -8, -8, -8, 0, 0, 0]]  # bias, then the sensors
+LEFT_TURNER = [[2, 0, -8, -8, -8, -8, -2, 0, 0], [2, 0, 0, 0, 0, 0, 0, 0, 0]]
+RAMMER = [[2] + [0] * 8] * 2
+
+
+@pytest.fixture(scope="module")
+def simulator():
+    return Simulator(Setup.load("circle", "khepera", "navigation"), threads=1)
+
+
+def networks(weights):
+    targets, sources = np.indices((2, 9)).reshape(2, -1)
+    return Networks.alike(0, sources, 9 + targets, np.reshape(weights, (-1, 18)))
+
+
+def named(evidence):
+    return {f"champion-{index + 1:02}": one for index, one in enumerate(evidence)}
+
+
+def champion(near=(), fitness=0.8, stuck=0.0, **traits):
+    return Evidence(fitness, stuck, 0.1, LAP | traits, list(near))
+
+
+def test_mirror_images_are_two_behaviors_and_a_stuck_robot_is_none(simulator):
+    found = verdicts(named(examine(networks([RIGHT_TURNER, LEFT_TURNER, RAMMER]), simulator, 0)), 0.0)
+    assert [verdict.singular for verdict in found] == [True, True, False]
+    assert [verdict.traits["direction"] for verdict in found[:2]] == ["clockwise", "counterclockwise"]
+    assert found[2].reason.startswith("stuck")
+    assert speciation_ratio(found) == 2 / 3
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_twenty_jittered_copies_count_as_one(simulator, seed):
+    copies = networks(RIGHT_TURNER + np.random.default_rng(seed).normal(0, 0.05, (20, 2, 9)))
+    assert sum(verdict.singular for verdict in verdicts(named(examine(copies, simulator, seed)), 0.37)) == 1
+
+
+def test_evidence_does_not_depend_on_threads_or_batches(simulator, monkeypatch):
+    champions = networks([RIGHT_TURNER, LEFT_TURNER, RIGHT_TURNER])
+    together = examine(champions, simulator, 4)
+    monkeypatch.setattr(judge, "SAMPLES_AT_ONCE", 1)
+    assert examine(champions, Simulator(simulator.setup, threads=2), 4) == together
+    assert [evidence.near for evidence in together] == [[], [], [0]]
+
+
+def test_a_behavior_needs_another_route_and_another_trait():
+    champions = [
+        champion(),
+        champion(near=[0], turning="smooth"),
+        champion(),
+        champion(navigation="mixed"),
+        champion(navigation="mixed", turning="mixed", looping="yes"),
+        champion(fitness=0.3, looping="yes"),
+        champion(stuck=0.5, looping="yes"),
+        champion(near=[1, 6], looping="yes"),
+    ]
+    assert [verdict.reason for verdict in verdicts(named(champions), 0.37)] == [
+        "",
+        "the route of cw-wall-bouncer",
+        "the traits of cw-wall-bouncer",
+        "the traits of cw-wall-bouncer",
+        "unsteady in turning, navigation",
+        "unfit: 0.300 with unseen starts",
+        "stuck in 50% of fresh trials",
+        "",
+    ]
+    assert speciation_ratio([]) is None
+
+
+def test_labels_override_the_observer(tmp_path):
+    labels = tmp_path / "labels.toml"
+    labels.write_text(
+        '[Champion-02]\nLooping = true\n[champion_03]\nsingular = true\n[champion-04]\nturning = "Smooth"\nname = "Ada"'
+    )
+    found = verdicts(named([champion(), champion(), champion(near=[0]), champion()]), 0.37, labels)
+    assert [verdict.name for verdict in found if verdict.singular] == [
+        "cw-wall-bouncer",
+        "cw-looping-wall-bouncer",
+        "cw-wall-bouncer-3",
+        "Ada",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ('[champion-1]\nlooping = "yes"', "did you mean `champion-01`"),
+        ('[champion-01]\nloping = "yes"', "did you mean `looping`"),
+        ('[champion-01]\nturning = "tigt"', "did you mean `tight`"),
+        ('champion-01 = "yes"', "under a line"),
+    ],
+)
+def test_a_mistyped_label_is_refused(tmp_path, text, cause):
+    (tmp_path / "labels.toml").write_text(text)
+    with pytest.raises(InputError, match=f"labels.toml: .*{cause}"):
+        verdicts(named([champion()]), 0.37, tmp_path / "labels.toml")
