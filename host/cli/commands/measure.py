@@ -1,0 +1,24 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from host.cli.common import LOOK, FitnessOption, Result, WorldOption
+from host.studies.measures import MEASURES
+
+PANEL = LOOK
+
+
+def measure(
+    run: Annotated[Path, typer.Argument(help="A run's folder.")],
+    measures: Annotated[list[str], typer.Argument(help=f"{', '.join(MEASURES)}, or FILE.py:FUNCTION.")],
+    world: WorldOption = None,
+    fitness: FitnessOption = None,
+) -> Result:
+    """Test a finished run: does it get trapped, complete a labyrinth, or use its battery?"""
+    from host.studies.measures.taking import measure
+
+    numbers = measure(run, *measures, world=world, fitness=fitness)
+    width = max(map(len, numbers), default=0)
+    lines = [f"{name:{width}}  {'-' if value is None else f'{value:.4g}'}" for name, value in numbers.items()]
+    return Result({"measures": numbers}, "\n".join(lines))

@@ -1,0 +1,22 @@
+"""What the built-in measures share."""
+
+import numpy as np
+
+from host.evolution.scoring import noise_seeds
+from worlds.setup import Setup
+from worlds.simulator.block import LANES
+from worlds.simulator.simulator import Episodes
+
+Numbers = dict[str, float | None]
+COMPARED = 5  # Trujillo et al. compare the five best champions of a run
+
+
+def repeated(starts: np.ndarray, seed: int, networks: int = 1) -> Episodes:
+    """Every network from every start, with new noise as many times as fit one block of the simulator."""
+    starts = np.tile(starts, (max(1, LANES // (networks * len(starts))), 1))
+    return Episodes.each(networks, starts, noise_seeds(len(starts), np.random.default_rng(seed)))
+
+
+def trial_starts(setup: Setup) -> np.ndarray:
+    """All the world's starts but the signature's, however few of them the task's epochs use."""
+    return setup.starts[1:] if len(setup.starts) > 1 else setup.starts

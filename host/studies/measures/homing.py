@@ -1,0 +1,58 @@
+"""Whether a run's best controller recharges, and whether it does so by watching its battery."""
+
+import numpy as np
+
+from host.behavior.observer import Observer
+from host.behavior.profiles import Profiles, look_alike
+from host.evolution.run import Run
+from host.studies.measures.episodes import Numbers, repeated
+from host.studies.statistics import compare
+from protocol.errors import InputError
+from worlds.simulator.simulator import Simulator
+from worlds.task import Task
+
+LEVELS = np.linspace(0, 1, 11).tolist()
+WORTHWHILE = 0.05  # the share of its fitness that a controller must lose to every clamp
+
+
+def battery(run: Run, simulator: Simulator, seed: int) -> Numbers:
+    """The shares of trials that outlast one charge and that last to the end, and the mean life in charges."""
+    task = simulator.setup.task
+    charge = _charge(task)
+    steps = simulator.run(run.best.controller.network, repeated(simulator.setup.epoch_starts, seed)).steps
+    return {
+        "outlived": float((steps > charge).mean()),
+        "survived": float((steps == task.steps).mean()),
+        "lifetime": float(steps.mean() / charge),
+    }
+
+
+def clamp(run: Run, simulator: Simulator, seed: int) -> Numbers:
+    """Hold the battery input still while the battery drains as usual.
+
+    One level is not enough: a network that takes the input for a second bias fails at most levels, yet
+    times nothing by it. It uses the battery only if no level does as well.
+    """
+    _charge(simulator.setup.task)
+    observer, episodes = Observer(simulator.setup), repeated(simulator.setup.epoch_starts, seed)
+    free, *held = (
+        simulator.run(run.best.controller.network, episodes, observer.columns, observer.every, level)
+        for level in [None, *LEVELS]
+    )
+    empty, full = (Profiles.of(observer.observe(one.samples), len(episodes)) for one in (held[0], held[-1]))
+    closest = max(held, key=lambda one: one.fitness.mean())
+    loss = compare(free.fitness.tolist(), closest.fitness.tolist())
+    least_loss = loss["difference"] if loss["low"] is None else loss["low"]
+    return {
+        "unclamped_fitness": float(free.fitness.mean()),
+        "clamped_full_fitness": float(held[-1].fitness.mean()),
+        "clamped_best_fitness": float(closest.fitness.mean()),
+        "path_changes": int(not look_alike(empty, full).item()),
+        "uses_battery": int((least_loss or 0) > WORTHWHILE * abs(free.fitness.mean())),
+    }
+
+
+def _charge(task: Task) -> int:
+    if not task.battery:
+        raise InputError(f"task {task.name} has no battery; `battery` and `clamp` measure homing tasks")
+    return task.battery.steps

@@ -1,0 +1,39 @@
+"""The tests of Wales et al., on a run's best controller."""
+
+import numpy as np
+
+from host.behavior.circuit import follow_route, weaves
+from host.behavior.observer import Observer
+from host.evolution.run import Run
+from host.studies.measures.episodes import Numbers, repeated, trial_starts
+from worlds.simulator.simulator import Outcomes, Simulator
+
+SHORTEST_DRIVE = 10  # body diameters a trial; over less, weaving cannot be told from being stuck
+
+
+def completion(run: Run, simulator: Simulator, seed: int) -> Numbers:
+    """The share of trials that complete the world's route, and those of the three ways to fail."""
+    observer = Observer(simulator.setup)
+    outcomes = _trials(run, simulator, seed, observer)
+    laps, reversals = follow_route(outcomes.samples["x"], outcomes.samples["y"], simulator.setup)
+    stuck = observer.stopped(outcomes.samples, outcomes.steps)
+    endings = {"completed": laps >= 1, "stuck": stuck, "doubled_back": reversals > 0, "too_slow": laps < 1}
+    first = np.argmax(list(endings.values()), axis=0)
+    return {name: float((first == index).mean()) for index, name in enumerate(endings)} | {
+        "laps": laps.mean()
+    }
+
+
+def weaving(run: Run, simulator: Simulator, seed: int) -> Numbers:
+    """Changes between bearing left and bearing right, per meter driven."""
+    samples = _trials(run, simulator, seed, Observer(simulator.setup)).samples
+    diameter = simulator.setup.robot.diameter
+    swings, meters = np.mean(
+        [weaves(x, y, diameter) for x, y in zip(samples["x"], samples["y"], strict=True)], 0
+    )
+    return {"weaves": float(swings / meters) if meters > SHORTEST_DRIVE * diameter else None}
+
+
+def _trials(run: Run, simulator: Simulator, seed: int, observer: Observer) -> Outcomes:
+    episodes = repeated(trial_starts(simulator.setup), seed)
+    return simulator.run(run.best.controller.network, episodes, ("x", "y"), observer.every)

@@ -1,0 +1,17 @@
+from host.behavior.trapped import trapped
+from host.evolution.run import Run
+from host.studies.measures.episodes import COMPARED, Numbers, repeated, trial_starts
+from worlds.networks import Networks
+from worlds.simulator.simulator import Simulator
+
+
+def robustness(run: Run, simulator: Simulator, seed: int) -> Numbers:
+    """The share of trials in which the five best champions, and the best controller, are never trapped."""
+    tested, setup = run.champions[:COMPARED] or [run.best], simulator.setup
+    networks = Networks.join([champion.controller.network for champion in tested])
+    outcomes = simulator.run(networks, repeated(trial_starts(setup), seed, len(tested)), ("x", "y"))
+    free = ~trapped(outcomes.samples["x"], outcomes.samples["y"], setup.robot, outcomes.steps)
+    return {
+        "untrapped": float(free.mean()) if run.champions else None,
+        "best_untrapped": float(free.reshape(len(tested), -1)[0].mean()),
+    }
