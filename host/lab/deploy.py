@@ -56,7 +56,7 @@ def deploy(
         return _saved(assess(logged, setup, pose, fitness, poses, fitted), out)
     except (EthobotError, KeyboardInterrupt) as error:
         if out is not None and Path(out).exists():
-            _say_where(error, f"The rows so far are in {out}; `ethobot locate` finds their path.")
+            say_where(error, f"The rows so far are in {out}; `ethobot locate` finds their path.")
         raise
 
 
@@ -108,7 +108,7 @@ def _saved(assessment: Assessment, out: Path | str | None) -> Assessment:
     return assessment
 
 
-def _say_where(error: BaseException, sentence: str) -> None:
+def say_where(error: BaseException, sentence: str) -> None:
     if isinstance(error, KeyboardInterrupt):
         error.add_note(sentence)
     else:

@@ -67,6 +67,18 @@ def poses_of(trial: Trial) -> np.ndarray:
     return np.column_stack([trial["x"], trial["y"], trial["theta"]]).astype(float)
 
 
+def poses_by_step(trial: Trial) -> np.ndarray:
+    """With lost rows filled in, and theta unwrapped."""
+    steps, parts = step_numbers(trial), (trial["x"], trial["y"], np.unwrap(trial["theta"]))
+    return np.column_stack([np.interp(np.arange(steps[-1] + 1), steps, part) for part in parts])
+
+
+def moves_along(poses: np.ndarray) -> np.ndarray:
+    """Forward meters and radians from each pose to the next; theta must be unwrapped."""
+    (east, north, turn), midway = np.diff(poses, axis=0).T, (poses[1:, 2] + poses[:-1, 2]) / 2
+    return np.column_stack([east * np.cos(midway) + north * np.sin(midway), turn])
+
+
 def sense_at(bodies: Bodies, poses: np.ndarray) -> np.ndarray:
     """The readings at each pose, as (pose, sensor)."""
     readings = []
@@ -78,21 +90,16 @@ def sense_at(bodies: Bodies, poses: np.ndarray) -> np.ndarray:
 
 def predict(trial: Trial, world: World, robot: Robot, seconds: float = 10.0) -> float:
     """Mean meters by which the simulator, given a pose and the commands that followed, is off `seconds` later."""
-    steps, sent, poses = step_numbers(trial), commands(trial), poses_of(trial)
-    length = min(round(seconds / robot.period), steps[-1])
-    last_row = np.searchsorted(steps, steps[-1] - length, side="right") - 1
-    firsts = np.linspace(0, last_row, LANES).astype(int)
-    sent = np.vstack([np.zeros((RUN_UP, 2)), sent])
+    sent, poses = np.vstack([np.zeros((RUN_UP, 2)), commands(trial)]), poses_by_step(trial)
+    length = min(round(seconds / robot.period), len(poses) - 1)
+    firsts = np.linspace(0, len(poses) - 1 - length, LANES).astype(int)
     bodies = noiseless_bodies(world, robot, [])
     bodies.place(poses[firsts])
     for step in range(RUN_UP + length):
-        if step == RUN_UP:
+        bodies.move(*sent[firsts + step].T)
+        if step == RUN_UP - 1:
             bodies.shift(poses[firsts])
-        bodies.move(*sent[steps[firsts] + step].T)
-    if not length:
-        return 0.0
-    ends = np.column_stack([np.interp(steps[firsts] + length, steps, along) for along in poses.T[:2]])
-    return float(np.hypot(*(bodies.poses[:, :2] - ends).T).mean())
+    return float(np.hypot(*(bodies.poses - poses[firsts + length]).T[:2]).mean())
 
 
 def noiseless_bodies(world: World, robot: Robot, sensors: Sequence[Sensor]) -> Bodies:

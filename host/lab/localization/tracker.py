@@ -3,7 +3,7 @@
 import numpy as np
 
 from host.lab.localization.evidence import wheel_travel
-from host.lab.replay import step_numbers
+from host.lab.replay import moves_along, step_numbers
 from protocol.errors import InputError
 from worlds.robot import Robot
 from worlds.task import MAX_STEPS
@@ -65,8 +65,7 @@ def _at(times: np.ndarray, known_times: np.ndarray, rows: np.ndarray) -> np.ndar
 
 def _wheel_moves(poses: np.ndarray, robot: Robot) -> np.ndarray:
     """What the left and right wheels must have rolled from each pose to the next."""
-    (east, north, turn), midway = np.diff(poses), (poses[2, 1:] + poses[2, :-1]) / 2
-    forward = east * np.cos(midway) + north * np.sin(midway)
+    forward, turn = moves_along(poses.T).T
     return np.array([forward - turn * robot.track / 2, forward + turn * robot.track / 2])
 
 

@@ -1,0 +1,47 @@
+import dataclasses
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from host.cli.common import ROBOT, Result, SeedOption, StartOption, parse_start
+from host.cli.links import DriverOption, LinkOption, PortOption
+
+PANEL = ROBOT
+
+
+def calibrate(
+    robot: Annotated[str, typer.Option(help="The robot to start from: a built-in one or a TOML file.")],
+    world: Annotated[str, typer.Option(help="The arena that it drives in: a built-in one or a TOML file.")],
+    out: Annotated[Path, typer.Option(help="The fitted robot's TOML file. The drive's log goes beside it.")],
+    logs: Annotated[list[Path] | None, typer.Argument(help="Trials to fit to, in place of a drive.")] = None,
+    link: LinkOption = None,
+    driver: DriverOption = None,
+    port: PortOption = None,
+    start: StartOption = None,
+    seconds: Annotated[float, typer.Option(help="How long to drive.")] = 120,
+    seed: SeedOption = 0,
+) -> Result:
+    """Fit a robot file to your robot, from a short, safe drive or from earlier trials."""
+    from host.lab.calibration.calibrate import calibrate
+
+    pose = parse_start(start) if start else None
+    result = calibrate(robot, world, out, link, logs or (), pose, seconds, seed, driver, port)
+    before, after, fitted = result.before, result.after, result.robot
+    motors = fitted.motors
+    lines = [
+        f"Fitted to {result.seconds:.0f} s of driving, saved to {out}",
+        f"  Wheel gains {motors.gains[0]:.3f} and {motors.gains[1]:.3f}, track {1000 * fitted.track:.1f} mm",
+        f"  Motor strengths {motors.strength[0]:.2f} and {motors.strength[1]:.2f}, delay {motors.delay} steps, "
+        f"lag {1000 * motors.lag:.0f} ms, dead band {1000 * motors.dead_band:.1f} mm/s",
+        "Error on held-out data, before and after:",
+        f"  Place after 10 s  {1000 * before.path:.0f} mm, {1000 * after.path:.0f} mm",
+    ]
+    if before.readings is not None:
+        lines.append(f"  Range inputs      {before.readings:.3f}, {after.readings:.3f}")
+    lines.append(f"Use it with `evolve --set robot={out}` and `deploy --calibrated {out}`.")
+    fields = {"robot": out, "log": result.log, "seconds": result.seconds, "track": fitted.track}
+    fields |= {"before": dataclasses.asdict(before), "after": dataclasses.asdict(after)}
+    return Result(
+        fields | {"motors": motors.plain(), "uncertainty": fitted.uncertainty.plain()}, "\n".join(lines)
+    )

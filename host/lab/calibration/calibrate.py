@@ -1,0 +1,168 @@
+"""From a short drive, or from logs, to a robot file that fits one real robot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import tomli_w
+
+from host.files import write_atomically
+from host.lab.calibration.drive import guarded, script
+from host.lab.calibration.fit import SURE_ERROR, fit_robot
+from host.lab.connect import connect
+from host.lab.deploy import say_where
+from host.lab.poses import with_poses
+from host.lab.replay import noiseless_bodies, poses_of, predict, sense_at
+from host.progress import progress
+from host.trial_file import read_trial
+from protocol.errors import EthobotError, InputError, JobError
+from worlds.descriptions import Source
+from worlds.robot import Robot
+from worlds.setup import Setup
+from worlds.task import Task
+from worlds.trial import Trial
+from worlds.world import World
+
+ROUNDS = 3
+HELD_OUT = 0.25  # the end of each log, by share
+SHORTEST, LONGEST = 40, 3600  # seconds of driving
+
+
+@dataclass(frozen=True)
+class Errors:
+    """Of a robot file, on data that it was not fitted to."""
+
+    path: float  # mean meters by which the simulator misses the place 10 s later
+    readings: float | None  # root mean square of the range inputs' error, which run from 0 to 1
+
+
+@dataclass(frozen=True)
+class Calibration:
+    robot: Robot
+    before: Errors
+    after: Errors
+    seconds: float  # of driving
+    log: Path | None  # of the drive
+
+
+def calibrate(
+    robot: Source | Robot,
+    world: Source | World,
+    out: Path | str | None = None,
+    link: str | None = None,
+    logs: Sequence[Trial | Path | str] = (),
+    start: tuple[float, float, float] | None = None,
+    seconds: float = 120,
+    seed: int = 0,
+    driver: str | None = None,
+    port: str | None = None,
+) -> Calibration:
+    """Drives the robot from `start` (x, y, degrees) for `seconds`, or uses `logs`, each from its own first pose."""
+    setup = Setup(World.load(world), Robot.load(robot), Task())
+    if bool(logs) == bool(link or driver):
+        raise InputError(
+            "give either a robot to drive (--link, or --driver and --port) or logs of earlier trials"
+        )
+    log = Path(out).with_suffix(".csv") if out and not logs else None
+    for path in filter(None, (out, log)):
+        if Path(path).exists():
+            raise InputError(f"{path} exists already; choose another name, or remove it")
+    if out and Path(out).suffix.lower() != ".toml":
+        raise InputError(f"{out}: a robot file's name ends in .toml")
+    try:
+        trials = [_read(source, setup.robot) for source in logs]
+        trials = trials or [_drive(setup, start, seconds, seed, log, link, driver, port)]
+        fitted, before, after = _fit_and_check(setup, trials)
+    except (EthobotError, KeyboardInterrupt) as error:
+        if log and log.exists():
+            say_where(error, f"The drive so far is in {log}.")
+        raise
+    about = f"{setup.robot.name}, calibrated in the world {setup.world.name}"
+    fitted = fitted.model_copy(update={"about": about})
+    if out:
+        write_atomically(Path(out), tomli_w.dumps(fitted.plain()))
+    return Calibration(fitted, before, after, _seconds(trials), log)
+
+
+def _read(source: Trial | Path | str, robot: Robot) -> Trial:
+    trial, name = (source, "a log") if isinstance(source, Trial) else (read_trial(source), source)
+    if missing := [column for column in ("left", "right") if column not in trial]:
+        raise InputError(f"{name}: no column `{missing[0]}`; use a trial that `deploy` or `calibrate` wrote")
+    known = any(sensor.name in trial for sensor in robot.all_sensors)
+    if not known or ("period" in trial and abs(trial["period"][0] - robot.period) > 1e-6):
+        raise InputError(
+            f"{name}: its sensors or period are not those of robot {robot.name}; name its robot with --robot"
+        )
+    return trial
+
+
+def _drive(
+    setup: Setup,
+    start: tuple[float, float, float] | None,
+    seconds: float,
+    seed: int,
+    log: Path | None,
+    *reach: str | None,
+) -> Trial:
+    if not SHORTEST <= seconds <= LONGEST:
+        raise InputError(f"the drive lasts from {SHORTEST} to {LONGEST} seconds, not {seconds:g}")
+    safe, pose, commands = guarded(setup), setup.start_pose(start), script(setup, seconds, seed)
+    with connect(reach[0], setup, *reach[1:]) as robot, progress("Driving", len(commands)) as report:
+        return robot.drive(safe, commands, pose, seed=seed, out=log, report=report)
+
+
+def _seconds(trials: list[Trial]) -> float:
+    return float(sum(trial["t"][-1] - trial["t"][0] for trial in trials))
+
+
+def _fit_and_check(setup: Setup, logs: list[Trial]) -> tuple[Robot, Errors, Errors]:
+    """The errors are those of a fit that has not seen the logs' ends. The last fit then takes all."""
+    world, stated, fitted = setup.world, setup.robot, setup.robot
+    if _seconds(logs) < SHORTEST - stated.period * 1.5 or min(map(len, logs)) < 2:
+        raise InputError(f"the logs hold {_seconds(logs):.0f} s of driving; give {SHORTEST} s or more")
+    cuts = [int(len(log) * (1 - HELD_OUT)) for log in logs]
+    for _ in range(ROUNDS):
+        seen = [_located(log.rows(slice(cut)), world, fitted) for log, cut in zip(logs, cuts, strict=True)]
+        fitted = fit_robot(stated, fitted, world, _require_sure(seen, world, stated))
+    trials = _require_sure([_located(log, world, fitted) for log in logs], world, stated)
+    held_out = [trial.rows(slice(cut, None)) for trial, cut in zip(trials, cuts, strict=True)]
+    before, after = (_errors(held_out, world, robot) for robot in (stated, fitted))
+    return fit_robot(stated, fitted, world, trials), before, after
+
+
+def _located(log: Trial, world: World, robot: Robot) -> Trial:
+    if (
+        all(name in log for name in ("pose_source", "pose_error", "blocked"))
+        and log["pose_source"][0] == "tracker"
+    ):
+        return log
+    return with_poses(log, world, robot, poses_of(log)[0])[0]
+
+
+def _require_sure(trials: list[Trial], world: World, robot: Robot) -> list[Trial]:
+    errors = np.concatenate([trial["pose_error"] for trial in trials])
+    if np.median(errors) > SURE_ERROR * robot.diameter or any(
+        t["pose_source"][0] == "odometry" for t in trials
+    ):
+        raise JobError(
+            f"the readings do not tell where the robot drove in the world {world.name}; check the world and the "
+            "start, and drive for longer or in a smaller arena, so that it meets more walls"
+        )
+    return trials
+
+
+def _errors(trials: list[Trial], world: World, robot: Robot) -> Errors:
+    path = np.average(
+        [predict(trial, world, robot) for trial in trials], weights=[len(trial) for trial in trials]
+    )
+    sensors = [s for s in robot.all_sensors if s.kind == "range" and all(s.name in trial for trial in trials)]
+    if not sensors:
+        return Errors(float(path), None)
+    expected = sense_at(
+        noiseless_bodies(world, robot, sensors), np.vstack([poses_of(trial) for trial in trials])
+    )
+    read = np.vstack([np.column_stack([trial[sensor.name] for sensor in sensors]) for trial in trials])
+    zero, one = np.array([sensor.scale for sensor in sensors]).T
+    inputs = ((np.array([expected, read]) - zero) / (one - zero)).clip(0, 1)
+    return Errors(float(path), float(np.sqrt(np.nanmean(np.square(inputs[0] - inputs[1])))))

@@ -1,0 +1,74 @@
+"""A drive that shows a robot's motors, wheels and sensors, and that its collision guard keeps safe."""
+
+import dataclasses
+import itertools
+import math
+
+import numpy as np
+
+from host.lab.replay import reads_meters
+from protocol.errors import InputError
+from worlds.robot import Guard, Robot, Sensor
+from worlds.setup import GUARDED_ARC, Setup
+
+LONGEST_LEG = 12.0  # seconds
+CRAWL, CRAWL_SECONDS = 0.3, 3.0  # a slow turn up to this share of the top speed and back shows the dead band
+GAP = (
+    0.55  # radii to keep from an obstacle, so that a slanting sensor sees a wall before the flank touches it
+)
+REACTION = 0.4  # seconds that an uncalibrated robot may take to answer a command
+
+
+def script(setup: Setup, seconds: float, seed: int) -> np.ndarray:
+    """Legs that the guard ends at an obstacle, each followed by a turn on the spot. It never drives backward."""
+    robot, rng, pieces = setup.robot, np.random.default_rng(seed), []
+    steps = round(seconds / robot.period)
+    for leg in itertools.count():
+        duration = min(rng.uniform(0.35, 0.6) * min(setup.world.size) / robot.top_speed, LONGEST_LEG)
+        bend = rng.uniform(0, 1.5) * robot.track / (duration * robot.top_speed)
+        pieces.append(
+            np.tile(rng.permutation([1, 1 - min(bend, 0.3)]), (math.ceil(duration / robot.period), 1))
+        )
+        speed, side = rng.uniform(0.6, 1), np.array([-1, 1]) * (-1) ** (leg // 3)
+        arc = rng.uniform(0.3, 0.7) * math.pi * robot.track + leg % 2 * math.pi * robot.track
+        pieces.append(np.tile(speed * side, (math.ceil(arc / (speed * robot.top_speed * robot.period)), 1)))
+        if leg % 5 == 1:
+            ramp = np.linspace(-1, 1, max(3, round(CRAWL_SECONDS / robot.period)))
+            pieces.append(np.outer(CRAWL * (1 - abs(ramp)), side))
+        if sum(map(len, pieces)) >= steps:
+            break
+    return np.vstack(pieces)[:steps]
+
+
+def guarded(setup: Setup) -> Setup:
+    """With a guard that holds even if the sensors read a third less than the robot file says."""
+    robot = setup.robot
+    ahead = [
+        s for s in robot.all_sensors if s.kind == "range" and math.cos(s.heading) > math.cos(GUARDED_ARC)
+    ]
+    if not ahead:
+        raise InputError(
+            f"robot {robot.name} has no range sensor facing forward, so it cannot drive safely by itself; "
+            "calibrate from logs instead"
+        )
+    room = min(sensor.reach - (robot.radius - math.hypot(sensor.x, sensor.y)) for sensor in ahead)
+    stop = max(GAP * robot.radius, *map(_half_strength, ahead), robot.guard.stop if robot.guard else 0)
+    stop = min(stop, 0.6 * room)
+    slow = max(stop + _stopping_distance(robot, ahead), robot.guard.slow if robot.guard else 0)
+    guard = Guard(stop=stop, slow=slow, hold=1.0)
+    return dataclasses.replace(setup, robot=robot.model_copy(update={"guard": guard}))
+
+
+def _half_strength(sensor: Sensor) -> float:
+    """The distance beyond which an infrared reading is under half of its largest, which a weak sensor still reaches."""
+    if reads_meters(sensor):
+        return 0.0
+    distances, readings = np.array(sensor.response)[::-1].T
+    return float(np.interp(readings.max() / 2, np.maximum.accumulate(readings), distances))
+
+
+def _stopping_distance(robot: Robot, sensors: list[Sensor]) -> float:
+    motors = robot.motors
+    braking = robot.top_speed / motors.acceleration if motors.acceleration else 0.0
+    waiting = REACTION + motors.delay * robot.period + motors.lag + max(sensor.refresh for sensor in sensors)
+    return 2 * robot.top_speed * (waiting + braking)

@@ -1,0 +1,98 @@
+"""Fits a whole robot to logs: finds their paths, fits the robot to those, and goes round again."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from host.lab.calibration.motors import fit_motors
+from host.lab.calibration.sensors import FITTED_KINDS, fit_curve, single, stimuli
+from host.lab.calibration.wheels import fit_wheels
+from host.lab.localization.evidence import readings_by_step
+from host.lab.replay import (
+    RUN_UP,
+    commanded_travel,
+    commands,
+    counted_travel,
+    moves_along,
+    poses_by_step,
+    step_numbers,
+)
+from worlds.robot import Robot, SensorGroup
+from worlds.trial import Trial
+from worlds.world import World
+
+SURE_ERROR = 0.5  # diameters; a row whose pose may be further off is left out
+MOST_UNEVENNESS = 0.3
+
+
+def fit_robot(stated: Robot, latest: Robot, world: World, trials: Sequence[Trial]) -> Robot:
+    """`trials` have their best poses. What they leave open stays as `stated`; `latest` is the fit before."""
+    sent = _joined([commands(trial) for trial in trials], 0.0)
+    moves = _joined([_free_moves(trial, stated) for trial in trials], np.nan)
+    counts = [counted_travel(trial) for trial in trials]
+    if all(count is not None for count in counts):
+        turned = _joined([np.vstack([count, [np.nan] * 2]) for count in counts if count is not None], np.nan)
+        motors = fit_motors(stated, sent, turned)
+    else:
+        rolled = moves @ [[1, 1], [-latest.track / 2, latest.track / 2]] / latest.motors.gains
+        motors = fit_motors(stated, sent, rolled)
+        kept = {"strength": stated.motors.strength, "noise": stated.motors.noise}  # the path hides them
+        motors = motors.model_copy(update=kept)
+        turned = commanded_travel(sent, stated.model_copy(update={"motors": motors}))
+    wheels = fit_wheels(stated, turned, moves)
+    sensors, unevenness = _fit_sensors(stated, world, trials)
+    fields = {
+        "track": wheels.track,
+        "motors": motors.plain() | {"gains": wheels.gains},
+        "uncertainty": {
+            "wheel_gain": wheels.gain_spread,
+            "track": wheels.track_spread,
+            "sensor_gain": unevenness,
+        },
+    }
+    return Robot.checked(stated.plain() | _rounded(fields) | {"sensors": sensors}, "the fitted robot")
+
+
+def _joined(tables: list[np.ndarray], filler: float) -> np.ndarray:
+    """With a rest between two trials, in which the motors come to a stand."""
+    return np.vstack([np.pad(table, ((0, RUN_UP), (0, 0)), constant_values=filler) for table in tables])
+
+
+def _sure(trial: Trial, robot: Robot) -> np.ndarray:
+    steps = step_numbers(trial)
+    return np.interp(np.arange(steps[-1] + 1), steps, trial["pose_error"]) <= SURE_ERROR * robot.diameter
+
+
+def _free_moves(trial: Trial, robot: Robot) -> np.ndarray:
+    moves = np.vstack([moves_along(poses_by_step(trial)), [np.nan] * 2])
+    moves[~_sure(trial, robot)] = moves[step_numbers(trial)[trial["blocked"] > 0]] = np.nan
+    return moves
+
+
+def _fit_sensors(robot: Robot, world: World, trials: Sequence[Trial]) -> tuple[list[SensorGroup], float]:
+    groups = {sensor.name: single(sensor) for sensor in robot.all_sensors}
+    logged = [
+        s for s in robot.all_sensors if s.kind in FITTED_KINDS and all(s.name in trial for trial in trials)
+    ]
+    if not logged:
+        return list(groups.values()), robot.uncertainty.sensor_gain
+    poses = np.vstack([poses_by_step(trial)[_sure(trial, robot)] for trial in trials])
+    readings = np.vstack([readings_by_step(trial, logged)[_sure(trial, robot)] for trial in trials])
+    uneven = []
+    for sensor, stimulus, read in zip(
+        logged, stimuli(world, robot, logged, poses).T, readings.T, strict=True
+    ):
+        curve = fit_curve(sensor, stimulus, read)
+        groups[sensor.name] = single(sensor, response=curve.response, noise=round(curve.noise, 3))
+        uneven += [curve.unevenness] * (sensor.kind == "range" and curve.unevenness is not None)
+    unevenness = min(float(np.median(uneven)), MOST_UNEVENNESS) if uneven else robot.uncertainty.sensor_gain
+    return list(groups.values()), unevenness
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [_rounded(item) for item in value]
+    return float(f"{value:.5g}") if isinstance(value, float) else value
