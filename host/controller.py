@@ -1,5 +1,6 @@
 """A deployable network with the world, robot and task that it was evolved for."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -81,3 +82,24 @@ class Controller:
             raise InputError(f"{path}: {error.strerror}; name a {SUFFIX} file") from None
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
+
+
+def load_set(source: Controller | Sequence[Controller] | Path | str) -> list[Controller]:
+    """One controller, or a set that switches when trapped: a list, or a folder's files in order of name."""
+    if isinstance(source, Controller):
+        return [source]
+    if not isinstance(source, (str, Path)):
+        members = list(source)
+    elif Path(source).is_dir():
+        members = [Controller.load(file) for file in sorted(Path(source).glob(f"*{SUFFIX}"))]
+    else:
+        members = [Controller.load(source)]
+    if not members:
+        raise InputError(f"{source} holds no {SUFFIX} file; name one, or a folder that `ethobot pick` made")
+    for member in members[1:]:
+        if member.setup.wiring() != members[0].setup.wiring():
+            raise InputError(
+                f"`{member.name}` and `{members[0].name}` cannot form a set; "
+                "use controllers that were evolved for one robot and task"
+            )
+    return members

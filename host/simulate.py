@@ -1,14 +1,18 @@
-"""One controller, once, in the simulator."""
+"""One controller or one switching set, once, in the simulator."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from host.behavior.signatures import cell_numbers, signature
-from host.controller import Controller
+from host.controller import Controller, load_set
 from host.trial_file import write_trial
 from protocol.errors import InputError
 from worlds.descriptions import Source
 from worlds.fitness import Fitness, load_fitness
+from worlds.networks import Networks
 from worlds.simulator.simulator import Episodes, Simulator
 from worlds.trial import Trial
 from worlds.world import World
@@ -22,7 +26,7 @@ class Simulation:
 
 
 def simulate(
-    controller: Controller | Path | str,
+    controller: Controller | Sequence[Controller] | Path | str,
     world: Source | World | None = None,
     start: tuple[float, float, float] | None = None,
     steps: int | None = None,
@@ -31,14 +35,13 @@ def simulate(
     out: Path | str | None = None,
 ) -> Simulation:
     """`start` is x, y and degrees. What is not given is as the controller was evolved."""
-    if not isinstance(controller, Controller):
-        controller = Controller.load(controller)
+    members = load_set(controller)
     if out is not None:
         _refuse_to_lose(Path(out))
-    setup = controller.setup.changed(world, steps)
-    episodes = Episodes.each(1, setup.start_pose(start), [seed])
+    setup = members[0].setup.changed(world, steps)
+    episodes = Episodes(np.arange(len(members))[None], setup.start_pose(start)[None], np.array([seed]))
     simulator = Simulator(setup, load_fitness(fitness) if isinstance(fitness, str) else fitness, threads=1)
-    [(trial, earned)] = simulator.trials(controller.network, episodes)
+    [(trial, earned)] = simulator.trials(Networks.join([member.network for member in members]), episodes)
     if out is not None:
         write_trial(trial, Path(out))
     return Simulation(trial, earned, cell_numbers(signature(trial, setup.world)))

@@ -3,16 +3,21 @@
 from protocol import rules
 from protocol.network import Network
 from protocol.program import Battery, Guard, Program
+from protocol.switching import choose_behavior, track_anchor
 
 
 class Pilot:
-    """After each step, `battery` (0 to 1), `charging` and `guarded` describe that step for the log.
+    """After each step, `battery` (0 to 1), `charging`, `guarded` and `behavior` describe that step for the log.
 
-    `exhausted` turns true on the step that empties the battery, which is the trial's last.
+    `exhausted` turns true on the step that empties the battery, which is the trial's last. Given `others`,
+    which must read the same sensors, it switches between them all when the robot is trapped.
     """
 
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, *others: Program) -> None:
         self.program = program
+        self.behavior = 0
+        self._programs = (program,) + others
+        self._watch = _TrapWatch(program, len(self._programs)) if others else None
         self.network = Network(program)
         self.battery = 1.0
         self.charging = 0.0
@@ -23,8 +28,23 @@ class Pilot:
         self._hold = 0.0
         self._forward = 0.0
 
-    def step(self, readings: list[float]) -> tuple[float, float]:
+    def step(
+        self, readings: list[float], odometers: tuple[float, float] | None = None
+    ) -> tuple[float, float]:
         """Left and right speed as shares of the top speed, from raw readings in the program's order."""
+        if not self._watch:
+            return self._drive(readings)
+        behavior = self._watch.choose(self.behavior, odometers)
+        if behavior != self.behavior:
+            self.behavior, self.program = behavior, self._programs[behavior]
+            self.network = Network(self.program)
+        wheels = self._drive(readings)
+        self._watch.note(
+            wheels, max([0.0] + [self.network.values[1 + sensor] for sensor in self.program.ranges])
+        )
+        return wheels
+
+    def _drive(self, readings: list[float]) -> tuple[float, float]:
         program, values = self.program, self.network.values
         for sensor in range(program.inputs):
             values[1 + sensor] = self._scaled(readings, sensor)
@@ -69,6 +89,40 @@ class Pilot:
         left, right, self.guarded = rules.guard(left, right, ahead, behind, self._hold)
         self._forward = left + right
         return left, right
+
+
+class _TrapWatch:
+    """Carries the state of protocol.switching. A robot with no odometers is taken to move as commanded."""
+
+    def __init__(self, program: Program, count: int) -> None:
+        self._count, self._track, self._diameter = float(count), program.track, 2.0 * program.radius
+        self._stride = program.top_speed * program.period_ms / 1000
+        self._ahead = self._aside = self._waited = self._nearest = 0.0
+        self._odometers: tuple[float, float] | None = None
+        self._wheels: tuple[float, float] | None = None
+
+    def note(self, wheels: tuple[float, float], nearest: float) -> None:
+        self._wheels, self._nearest = wheels, nearest
+
+    def choose(self, behavior: int, odometers: tuple[float, float] | None) -> int:
+        before, self._odometers = self._odometers, odometers
+        if not self._wheels:
+            return behavior
+        left, right = self._wheels[0] * self._stride, self._wheels[1] * self._stride
+        if odometers and before:
+            left, right = odometers[0] - before[0], odometers[1] - before[1]
+        travel, turn = 0.5 * (left + right) / self._diameter, (right - left) / self._track
+        ahead, aside = track_anchor(self._ahead, self._aside, travel, turn, self._nearest)
+        chosen, self._ahead, self._aside, self._waited = choose_behavior(
+            float(behavior),
+            self._count,
+            ahead,
+            aside,
+            self._waited,
+            self._stride / self._diameter,
+            self._nearest,
+        )
+        return int(chosen)
 
 
 def _room(side: list, readings: list[float]) -> float:

@@ -37,7 +37,7 @@ class Job:
 
     def pilot(self, behavior: int | None) -> Pilot:
         """One behavior, or with None all of them, switching when trapped."""
-        return Pilot(self.programs[behavior or 0])
+        return Pilot(*self.programs) if behavior is None else Pilot(self.programs[behavior])
 
 
 class Script:
@@ -59,7 +59,7 @@ class Script:
 
 
 def _shared(program: Program) -> tuple:
-    return program.sensors, program.period_ms, program.top_speed
+    return program.sensors, program.period_ms, program.top_speed, program.battery is None
 
 
 def _check_fit(program: Program, driver: Driver) -> None:

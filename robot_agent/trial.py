@@ -38,7 +38,7 @@ class LiveTrial:
 
     def decide(self) -> tuple[float, float]:
         if not self._script:
-            return self.pilot.step(self._readings)
+            return self.pilot.step(self._readings, self._odometers if self.layout["odometers"] else None)
         left, right = self._script.step()
         return self.pilot.steer(self._readings, clamp(left, -1.0, 1.0), clamp(right, -1.0, 1.0))
 
@@ -54,7 +54,7 @@ class LiveTrial:
         for wheel in (0, 1):
             row.append(round((self._odometers[wheel] - self._origin[wheel]) * 1e6) & 0xFFFFFFFF)
         flags = log_rows.GUARDED * int(pilot.guarded) + log_rows.CHARGING * int(pilot.charging)
-        row += [pilot.battery, flags, self._first_behavior + getattr(pilot, "behavior", 0)]
+        row += [pilot.battery, flags, self._first_behavior + pilot.behavior]
         row.extend(self._readings)
         self.log.append(row)
         self.step += 1

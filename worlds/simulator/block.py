@@ -4,6 +4,7 @@ The layout is the same for every world, robot and task, so the simulator compile
 room that stays untouched and costs no memory.
 """
 
+import math
 from typing import Any
 
 import numpy as np
@@ -35,20 +36,23 @@ def _shared(names: str, *shape: int, dtype: type = np.float32) -> list[tuple]:
     return [(name, dtype, shape) for name in names.split()]
 
 
-_STATE = [
+_CARRIED = [  # all that an episode takes along when it moves to another block
     *_lanes(" ".join(COLUMNS)),
-    *_lanes("readings", MAX_SENSORS),
-    *_lanes("next_x next_y next_cos next_sin try_x try_y advance swing touching more_hinges"),
-    *_lanes("wheels carry wheel_gain", 2),
+    *_lanes("readings sensor_gain", MAX_SENSORS),
+    *_lanes("values", MAX_NODES),
+    *_lanes("wheels carry wheel_gain anchor", 2),
     *_lanes("queue", 2, QUEUE),
-    *_lanes("inverse_track alive charge recharges hold forward signal ahead behind"),
-    *_lanes("reward zone zone_reward"),
-    *_lanes("total", dtype=np.float64),
+    *_lanes("inverse_track charge recharges hold forward waited"),
     *_lanes("noise", dtype=np.uint32),
+]
+_WORKING = [
+    *_lanes("next_x next_y next_cos next_sin try_x try_y advance swing touching more_hinges"),
+    *_lanes("alive signal ahead behind chosen reward zone zone_reward"),
+    *_lanes("total", dtype=np.float64),
     *_lanes("cell new_cell lived", dtype=np.int32),
     *_lanes("scratch", 8),
-    *_lanes("stimulus sensor_gain", MAX_SENSORS),
-    *_lanes("values totals", MAX_NODES),
+    *_lanes("stimulus", MAX_SENSORS),
+    *_lanes("totals", MAX_NODES),
     *_lanes("walls", MAX_NEAR, 4),  # x1, y1, x2, y2 of each lane's nearby walls, the touchable ones first
     *_lanes("discs", MAX_NEAR, 3),  # x, y, radius
     *_lanes(
@@ -78,7 +82,6 @@ _WORLD = [
     *_shared("lamp_count marker_count zone_count", dtype=np.int32),
     *_shared("lamps markers zones", MAX_FEATURES, 6),
     *_shared("goal", 3),
-    *_shared("size", 2),
 ]
 _TASK = [
     *_shared(
@@ -89,14 +92,21 @@ _TASK = [
     *_shared("guard_side", MAX_SENSORS, dtype=np.int32),  # 1 ahead, -1 behind
     *_shared("guard_stop guard_free", MAX_SENSORS),
 ]
-BLOCK = np.dtype(_STATE + _ROBOT + _WORLD + _TASK, align=True)
+BLOCK = np.dtype(_CARRIED + _WORKING + _ROBOT + _WORLD + _TASK, align=True)
 
 
 def new_block() -> tuple[Block, np.ndarray]:
-    """A zeroed block, and its COLUMNS and readings as one array of rows."""
+    """A zeroed block, and its carried fields as one array of rows."""
     memory = np.zeros(BLOCK.itemsize + 64, np.uint8)
     memory = memory[-memory.ctypes.data % 64 :][
         : BLOCK.itemsize
     ]  # vectors that straddle cache lines are slow
-    rows = memory[: 4 * LANES * (len(COLUMNS) + MAX_SENSORS)].view(np.float32).reshape(-1, LANES)
+    rows = memory[: np.dtype(_CARRIED).itemsize].view(np.float32).reshape(-1, LANES)
     return memory.view(BLOCK)[0], rows
+
+
+def carried_rows(sensors: int, nodes: int) -> np.ndarray:
+    """Those of the rows that are in use."""
+    used = {(MAX_SENSORS, LANES): sensors, (MAX_NODES, LANES): nodes}
+    in_use = [np.arange(math.prod(shape) // LANES) < used.get(shape, math.inf) for _, _, shape in _CARRIED]
+    return np.flatnonzero(np.concatenate(in_use)).astype(np.uint32)

@@ -7,7 +7,7 @@ import numpy as np
 from worlds.robot import Robot, Sensor
 from worlds.simulator.block import LANES, Block, new_block
 from worlds.simulator.compiling import kernel
-from worlds.simulator.configure import describe_bodies, grid_for
+from worlds.simulator.configure import describe_bodies, full_sight, grid_for
 from worlds.simulator.motion import finish_move, place_bodies, plan_move
 from worlds.simulator.nearby import refresh_nearby
 from worlds.simulator.noise import first_states
@@ -25,9 +25,10 @@ class Bodies:
             raise ValueError(f"a block holds 1 to {LANES} robots")
         self.sensors = list(robot.all_sensors if sensors is None else sensors)
         self.count = count
-        self.grid = grid_for(world, robot, self.sensors)
+        self.grid = grid_for(world, robot, full_sight(self.sensors))
         self.block, _ = new_block()
-        describe_bodies(self.block, world, robot, self.sensors, self.grid)
+        self.block["cell"] = -1
+        describe_bodies(self.block, world, robot, self.sensors)
         self.odometers = np.zeros((2, count))  # meters that the left and right wheels have turned
         self._stride = robot.top_speed * robot.period
 

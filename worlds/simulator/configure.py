@@ -8,7 +8,7 @@ import numpy as np
 from worlds.robot import SENSOR_KINDS, Robot, Sensor
 from worlds.setup import Setup
 from worlds.simulator.block import Block
-from worlds.simulator.nearby import Grid, build_grid, clear_slots
+from worlds.simulator.nearby import Grid, build_grid
 from worlds.world import World
 
 LONGEST_MOVE = 1 / 8  # of the radius, between two collision tests
@@ -23,21 +23,42 @@ def longest_stride(robot: Robot) -> float:
     return (robot.top_speed + motors.speed_unit) * robot.period * gain
 
 
-def grid_for(world: World, robot: Robot, sensors: Sequence[Sensor]) -> Grid:
+def grid_for(world: World, robot: Robot, sight: float) -> Grid:
+    """Lists hold for as many steps as it takes to travel a radius."""
     stride = longest_stride(robot)
     refresh_steps = min(max(1, int(robot.radius / stride)), 16)
-    reaches = [math.hypot(s.x, s.y) + s.reach for s in sensors if s.kind == "range"]
     touch = robot.radius + refresh_steps * stride
-    return build_grid(
-        world, touch, max([touch, *(r + (refresh_steps - 1) * stride for r in reaches)]), refresh_steps
-    )
+    return build_grid(world, touch, sight + (refresh_steps - 1) * stride, refresh_steps)
 
 
-def describe_bodies(block: Block, world: World, robot: Robot, sensors: Sequence[Sensor], grid: Grid) -> None:
+def full_sight(sensors: Sequence[Sensor]) -> float:
+    """How far from the robot's center an obstacle can change a reading."""
+    return max((math.hypot(s.x, s.y) + s.reach for s in sensors if s.kind == "range"), default=0)
+
+
+def useful_sight(setup: Setup) -> float:
+    """How far away it can change what network or guard make of a reading, which may be much less."""
+    wiring, sight = setup.wiring(), 0.0
+    guards = wiring["guard"]["ahead"] + wiring["guard"]["behind"] if wiring["guard"] else []
+    for index, sensor in enumerate(setup.sensors):
+        if sensor.kind != "range":
+            continue
+        knots, readings = np.transpose(sensor.response)
+        distances = np.sort(np.append(knots, np.linspace(0, sensor.reach, 101)))
+        spread = (1 + sensor.noise) * (1 + setup.robot.uncertainty.sensor_gain) - 0.999
+        extremes = np.outer([1 - spread, 1 + spread], np.interp(distances, knots, readings))
+        matters = distances == 0
+        for near, far in [sensor.scale[::-1], *(span for guarded, *span in guards if guarded == index)]:
+            matters |= ((extremes - far) / (near - far) > 0).any(axis=0)
+        reach = distances[min(np.flatnonzero(matters)[-1] + 1, len(distances) - 1)]
+        sight = max(sight, math.hypot(sensor.x, sensor.y) + reach)
+    return sight
+
+
+def describe_bodies(block: Block, world: World, robot: Robot, sensors: Sequence[Sensor]) -> None:
     describe_world(block, world)
     _describe_motion(block, robot)
     describe_sensors(block, robot, sensors)
-    clear_slots(block, grid)
 
 
 def describe_sensors(block: Block, robot: Robot, sensors: Sequence[Sensor]) -> None:

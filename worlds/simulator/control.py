@@ -11,6 +11,7 @@ def start_control(block: Block) -> None:
         block.charge[lane], block.recharges[lane] = block.capacity, block.recharge_limit
         block.battery[lane] = 1.0
         block.charging[lane] = block.hold[lane] = block.forward[lane] = block.behavior[lane] = 0.0
+        block.anchor[0, lane] = block.anchor[1, lane] = block.waited[lane] = 0.0
 
 
 def control(block: Block) -> None:

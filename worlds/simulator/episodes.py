@@ -1,56 +1,81 @@
-"""The loop that runs blocks of episodes from start to end."""
+"""The loop that runs blocks of episodes, for all their steps or for one leg of them."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
-from worlds.simulator.block import LANES, Block
+from worlds.simulator.block import COLUMNS, LANES, Block
 from worlds.simulator.control import control, start_control
 from worlds.simulator.motion import finish_move, place_bodies, plan_move
 from worlds.simulator.nearby import Grid, refresh_nearby
 from worlds.simulator.network import Links, lay_out_links, load_network
 from worlds.simulator.rewards import taking_reward
 from worlds.simulator.sensing import sense
+from worlds.simulator.switching import switch_when_trapped
+
+BEHAVIOR = COLUMNS.index("behavior")
 
 
 class Plan(NamedTuple):
-    """Whole blocks of episodes, a row each, and room for their results."""
+    """Episodes, a row each, and room for their results."""
 
-    members: np.ndarray  # the network
+    members: np.ndarray  # its network, or the several that it switches between
     starts: np.ndarray  # x, y, cos, sin
     noise: np.ndarray
     slots: np.ndarray  # where in `samples` it is recorded, or -1
-    fitness: np.ndarray
+    totals: np.ndarray
     steps: np.ndarray
+    alive: np.ndarray
+    luggage: np.ndarray  # from one leg to the next: its `carried` rows, then its fitness's memory
+    carried: np.ndarray
     columns: np.ndarray
     every: int
     samples: np.ndarray  # column, slot, sample
 
 
-def _start_episodes(block: Block, links: Links, plan: Plan, start: int, memory: np.ndarray) -> None:
-    lay_out_links(block, links, plan.members[start : start + LANES])
+def _begin(block: Block, plan: Plan, episodes: np.ndarray, links: Links, memory: np.ndarray) -> None:
     for lane in range(LANES):
-        episode = start + lane
-        load_network(block, lane, links, plan.members[episode])
+        episode = episodes[lane]
+        load_network(block, lane, links, plan.members[episode, 0])
         block.x[lane], block.y[lane] = plan.starts[episode, 0], plan.starts[episode, 1]
         block.cos[lane], block.sin[lane] = plan.starts[episode, 2], plan.starts[episode, 3]
         block.noise[lane] = plan.noise[episode]
-        block.alive[lane], block.total[lane], block.lived[lane] = 1.0, 0.0, 0
-    for cell in range(len(memory)):
+    for place in range(len(memory)):
         for lane in range(LANES):
-            memory[cell, lane] = 0.0
+            memory[place, lane] = 0.0
     place_bodies(block)
     start_control(block)
 
 
-def _record(block: Block, rows: np.ndarray, plan: Plan, start: int) -> None:
+def _unpack(
+    block: Block, rows: np.ndarray, plan: Plan, episodes: np.ndarray, links: Links, memory: np.ndarray
+) -> None:
+    for lane in range(LANES):
+        luggage = plan.luggage[episodes[lane]]
+        load_network(block, lane, links, plan.members[episodes[lane], int(luggage[BEHAVIOR])])
+        for index in range(len(plan.carried)):
+            rows[plan.carried[index], lane] = luggage[index]
+        for place in range(len(memory)):
+            memory[place, lane] = luggage[len(plan.carried) + place]
+
+
+def _pack(rows: np.ndarray, plan: Plan, episodes: np.ndarray, memory: np.ndarray) -> None:
+    for lane in range(LANES):
+        luggage = plan.luggage[episodes[lane]]
+        for index in range(len(plan.carried)):
+            luggage[index] = rows[plan.carried[index], lane]
+        for place in range(len(memory)):
+            luggage[len(plan.carried) + place] = memory[place, lane]
+
+
+def _record(block: Block, rows: np.ndarray, plan: Plan, episodes: np.ndarray) -> None:
     sample = np.uint32(block.step // plan.every)
     for lane in range(LANES):
-        slot = plan.slots[start + lane]
+        slot = plan.slots[episodes[lane]]
         if slot >= 0 and block.alive[lane] > 0.0:
             for column in range(len(plan.columns)):
-                plan.samples[column, slot, sample] = rows[plan.columns[column], lane]
+                plan.samples[column, np.uint32(slot), sample] = rows[plan.columns[column], lane]
 
 
 def _count_step(block: Block) -> bool:
@@ -63,14 +88,13 @@ def _count_step(block: Block) -> bool:
     return living != 0
 
 
-def _end_episodes(block: Block, plan: Plan, start: int) -> None:
+def _report(block: Block, plan: Plan, episodes: np.ndarray) -> None:
     for lane in range(LANES):
-        plan.fitness[start + lane], plan.steps[start + lane] = (
-            block.total[lane] / block.steps,
-            block.lived[lane],
-        )
-        slot, last = plan.slots[start + lane], (block.lived[lane] - 1) // plan.every
-        if slot >= 0:
+        episode = episodes[lane]
+        plan.totals[episode], plan.steps[episode] = block.total[lane], block.lived[lane]
+        plan.alive[episode] = block.alive[lane] > 0.0
+        slot, last = plan.slots[episode], (block.lived[lane] - 1) // plan.every
+        if slot >= 0 and not plan.alive[episode]:
             for column in range(len(plan.columns)):
                 for sample in range(last + 1, plan.samples.shape[2]):
                     plan.samples[column, slot, sample] = plan.samples[column, slot, last]
@@ -80,26 +104,40 @@ def _end_episodes(block: Block, plan: Plan, start: int) -> None:
 def run_blocks(
     block: Block,
     rows: np.ndarray,
+    memory: np.ndarray,
+    reward: Callable,
     grid: Grid,
     links: Links,
     plan: Plan,
-    reward: Callable,
-    memory: np.ndarray,
-    first: int,
-    end: int,
+    blocks: np.ndarray,
+    first_step: int,
+    end_step: int,
 ) -> None:
-    for start in range(first, end, LANES):
-        _start_episodes(block, links, plan, start, memory)
-        living = True
-        while living and block.step < block.steps:
-            if block.step % grid.refresh_steps == 0:
+    """Each row of `blocks` names the episode in each lane."""
+    for index in range(len(blocks)):
+        episodes = blocks[index]
+        lay_out_links(block, links, plan.members, episodes)
+        if first_step:
+            _unpack(block, rows, plan, episodes, links, memory)
+        else:
+            _begin(block, plan, episodes, links, memory)
+        for lane in range(LANES):
+            block.total[lane], block.lived[lane] = plan.totals[episodes[lane]], first_step
+            block.alive[lane], block.cell[lane] = 1.0, -1
+        block.step, living = first_step, True
+        while living and block.step < end_step:
+            if (block.step - first_step) % grid.refresh_steps == 0:
                 refresh_nearby(block, grid)
             sense(block)
             control(block)
             plan_move(block)
             reward(block, memory)
             if block.step % plan.every == 0:
-                _record(block, rows, plan, start)
+                _record(block, rows, plan, episodes)
             living = _count_step(block)
             finish_move(block)
-        _end_episodes(block, plan, start)
+            if plan.members.shape[1] > 1:
+                switch_when_trapped(block, links, plan.members, episodes)
+        if end_step < block.steps:
+            _pack(rows, plan, episodes, memory)
+        _report(block, plan, episodes)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from protocol.rules import clamp
+from protocol.rules import clamp, turned
 
 GRAZE = -1e-4  # a sensor on the rim that rounding puts just inside a wall still sees it
 
@@ -46,10 +46,7 @@ def ray_to_disc(ray: tuple, center_x: float, center_y: float, radius: float, nea
 
 def rotated(cos: float, sin: float, angle: float) -> tuple[float, float]:
     """A heading turned by an angle of 0.25 or less, and pulled back to unit length."""
-    square = angle * angle
-    turn_cos = 1.0 - square * (0.5 - square * (1.0 / 24.0))
-    turn_sin = angle * (1.0 - square * (1.0 / 6.0 - square * (1.0 / 120.0)))
-    cos, sin = cos * turn_cos - sin * turn_sin, sin * turn_cos + cos * turn_sin
+    cos, sin = turned(cos, sin, angle)
     correction = 1.5 - 0.5 * squared(cos, sin)
     return cos * correction, sin * correction
 

@@ -94,7 +94,6 @@ def place_bodies(block: Block) -> None:
     """Starts each lane's robot at rest at its pose, drawn from the robot's uncertainty."""
     block.step = 0
     for lane in range(LANES):
-        block.cell[lane] = -1
         block.blocked[lane] = 0.0
         block.inverse_track[lane] = 1.0 / (block.track * jitter(block, lane, block.track_spread))
         for side in range(2):

@@ -90,7 +90,7 @@ def cell_at(grid: Grid, x: float, y: float) -> int:
 
 
 def refresh_nearby(block: Block, grid: Grid) -> None:
-    """A slot past the end of a lane's list keeps whatever it held: a real obstacle out of range does no harm."""
+    """A slot past the end of a lane's list keeps what it held: an obstacle out of range, or a point at the origin."""
     for lane in range(LANES):
         block.new_cell[lane] = cell_at(grid, block.x[lane], block.y[lane])
     walls_touched = walls_seen = discs_touched = discs_seen = 0
@@ -115,10 +115,3 @@ def _copy_list(lists: Lists, cell: int, moved: bool, slots: np.ndarray, lane: in
             for part in range(slots.shape[1]):
                 slots[slot, part, lane] = lists.shapes[item, part]
     return touched, seen
-
-
-def clear_slots(block: Block, grid: Grid) -> None:
-    """Fills the slots that this grid can use with an obstacle far outside any world."""
-    for slots, lists in ((block["walls"], grid.walls), (block["discs"], grid.discs)):
-        longest = np.diff(lists.bounds[::2]).max()
-        slots[:longest] = np.array([-1e4, -1e4, 1.0, -1e4])[: slots.shape[1], None]

@@ -33,18 +33,20 @@ class Links(NamedTuple):
         )
 
 
-def lay_out_links(block: Block, links: Links, members: np.ndarray) -> None:
-    """Numbers the union of the links of the networks in `members`, those into hidden nodes first."""
+def lay_out_links(block: Block, links: Links, members: np.ndarray, episodes: np.ndarray) -> None:
+    """Numbers the union of the links of these episodes' `members`, those into hidden nodes first."""
     first_hidden, hidden = block.first_output + block.outputs, 0
-    for member in members:
-        hidden = max(hidden, links.hidden[member])
+    for episode in episodes:
+        for member in members[episode]:
+            hidden = max(hidden, links.hidden[member])
     block.nodes = first_hidden + hidden
     for source in range(block.nodes):
         for target in range(block.nodes):
             block.link_of[source, target] = -1
-    for member in members:
-        for link in range(links.offsets[member], links.offsets[member + 1]):
-            block.link_of[links.sources[link], links.targets[link]] = 0
+    for episode in episodes:
+        for member in members[episode]:
+            for link in range(links.offsets[member], links.offsets[member + 1]):
+                block.link_of[links.sources[link], links.targets[link]] = 0
     block.links = 0
     _number_links(block, first_hidden, np.int64(block.nodes))
     block.hidden_links = block.links

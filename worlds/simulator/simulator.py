@@ -4,6 +4,8 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise, repeat
 
 import numba
 import numpy as np
@@ -11,14 +13,15 @@ import numpy as np
 from protocol.errors import InputError
 from protocol.program import MAX_NODES
 from worlds.descriptions import unknown
-from worlds.fitness import Fitness
+from worlds.fitness import MEMORY, Fitness
 from worlds.networks import Networks
 from worlds.scoring import blaming_fitness, reward_function
 from worlds.setup import Setup
 from worlds.simulator import rewards
-from worlds.simulator.block import COLUMNS, LANES, Block, new_block
-from worlds.simulator.configure import describe_bodies, describe_task, grid_for
+from worlds.simulator.block import COLUMNS, LANES, Block, carried_rows, new_block
+from worlds.simulator.configure import describe_bodies, describe_task, full_sight, grid_for, useful_sight
 from worlds.simulator.episodes import Plan, run_blocks
+from worlds.simulator.nearby import Grid
 from worlds.simulator.network import Links
 from worlds.simulator.noise import first_states
 from worlds.trial import Trial
@@ -28,7 +31,7 @@ STEPS_PER_CALL = 5_000_000  # Python gets a turn between calls, to notice Ctrl-C
 
 @dataclass(frozen=True)
 class Episodes:
-    network: np.ndarray  # index into the networks
+    network: np.ndarray  # index into the networks; a row of several is a set that switches when trapped
     starts: np.ndarray  # rows of x, y, radians
     seeds: np.ndarray  # episodes with one seed share their noise
     recorded: np.ndarray | None = None  # which episodes are sampled; all by default
@@ -62,7 +65,7 @@ class Simulator:
         self.threads = threads or numba.config.NUMBA_DEFAULT_NUM_THREADS
         self._fitness = fitness
         self._reward = reward_function(setup, fitness)
-        self._grid = grid_for(setup.world, setup.robot, setup.sensors)
+        self._grid = grid_for(setup.world, setup.robot, useful_sight(setup))
         self._column_names = [*COLUMNS, *(sensor.name for sensor in setup.sensors)]
         self._pool = ThreadPoolExecutor(self.threads)
         self._workspaces = threading.local()
@@ -77,21 +80,22 @@ class Simulator:
     ) -> Outcomes:
         """Sample k of each of `columns` is step k * `every`. `battery_input` clamps what networks see of it."""
         self._check(networks, episodes)
-        order = _similar_first(networks, episodes)
-        plan = self._plan(episodes, order, columns, every)
-        links = Links.of(networks)
+        plan, links = self._plan(networks, episodes, columns, every), Links.of(networks)
+        grid = self._grid if set(columns) <= set(COLUMNS) else self._grid_for_raw_readings
 
-        def run_span(span: tuple[int, int]) -> None:
+        def run_leg(blocks: np.ndarray, first_step: int, end_step: int) -> None:
             block, rows, memory = self._workspace()
             block["battery_input"] = -1 if battery_input is None else battery_input
-            run_blocks(block, rows, self._grid, links, plan, self._reward, memory, *span)
+            run_blocks(block, rows, memory, self._reward, grid, links, plan, blocks, first_step, end_step)
 
-        spans = self._spans(len(order))
+        order = _similar_first(networks, plan.members[:, 0])
         with blaming_fitness(self._fitness):
-            list((self._pool.map if self.threads > 1 and len(spans) > 1 else map)(run_span, spans))
-        place = np.empty(len(episodes), np.int64)
-        place[order[: len(episodes)]] = np.arange(len(episodes))
-        return Outcomes(plan.fitness[place], plan.steps[place], dict(zip(columns, plan.samples, strict=True)))
+            for first_step, end_step in pairwise(self._leg_ends(len(episodes))):
+                parts = self._parts(order[plan.alive[order]], end_step - first_step)
+                mapper = self._pool.map if self.threads > 1 and len(parts) > 1 else map
+                list(mapper(run_leg, parts, repeat(first_step), repeat(end_step)))
+        samples = dict(zip(columns, plan.samples, strict=True))
+        return Outcomes(plan.totals / self.setup.task.steps, plan.steps, samples)
 
     def trials(self, networks: Networks, episodes: Episodes) -> list[tuple[Trial, float]]:
         """Each episode as a whole trial, with its fitness."""
@@ -138,43 +142,58 @@ class Simulator:
         if not ((episodes.network >= 0) & (episodes.network < len(networks))).all():
             raise IndexError("an episode names a network that is not there")
 
-    def _plan(self, episodes: Episodes, order: np.ndarray, columns: Sequence[str], every: int) -> Plan:
+    @cached_property
+    def _grid_for_raw_readings(self) -> Grid:
+        return grid_for(self.setup.world, self.setup.robot, full_sight(self.setup.sensors))
+
+    def _plan(self, networks: Networks, episodes: Episodes, columns: Sequence[str], every: int) -> Plan:
         for name in columns:
             if name not in self._column_names:
                 raise InputError(unknown("column", name, self._column_names))
-        recorded = np.ones(len(episodes), bool) if episodes.recorded is None else episodes.recorded
-        slots = np.where(recorded & bool(columns), np.cumsum(recorded) - 1, -1)[order]
-        slots[len(episodes) :] = -1
-        x, y, theta = np.asarray(episodes.starts, float)[order].T
+        setup, count = self.setup, len(episodes)
+        recorded = np.ones(count, bool) if episodes.recorded is None else episodes.recorded
+        nodes = 1 + len(setup.input_names) + setup.output_count + networks.hidden.max(initial=0)
+        carried = carried_rows(len(setup.sensors), nodes)
+        x, y, theta = np.asarray(episodes.starts, float).T
         return Plan(
-            members=np.asarray(episodes.network, np.int64)[order],
+            members=np.array(np.column_stack([episodes.network]), np.int64, order="C"),
             starts=np.column_stack([x, y, np.cos(theta), np.sin(theta)]).astype(np.float32),
-            noise=first_states(episodes.seeds)[order],
-            slots=slots,
-            fitness=np.empty(len(order)),
-            steps=np.empty(len(order), np.int64),
+            noise=first_states(episodes.seeds),
+            slots=np.where(recorded & bool(columns), np.cumsum(recorded) - 1, -1),
+            totals=np.zeros(count),
+            steps=np.zeros(count, np.int64),
+            alive=np.ones(count, bool),
+            luggage=np.empty((count, len(carried) + MEMORY + 1), np.float32),
+            carried=carried,
             columns=np.array([self._column_names.index(name) for name in columns], np.uint32),
             every=every,
-            samples=np.empty((len(columns), recorded.sum(), -(-self.setup.task.steps // every)), np.float32),
+            samples=np.empty((len(columns), recorded.sum(), -(-setup.task.steps // every)), np.float32),
         )
 
-    def _spans(self, lanes: int) -> list[tuple[int, int]]:
-        blocks = max(1, STEPS_PER_CALL // (LANES * self.setup.task.steps))
+    def _leg_ends(self, episodes: int) -> list[int]:
+        """Once batteries can be empty, the living are gathered into full blocks now and then."""
+        task = self.setup.task
+        if not task.battery or task.tile or episodes <= LANES:  # tiles would make the luggage large
+            return [0, task.steps]
+        return [0, *range(task.battery.steps, task.steps, max(500, task.battery.steps // 3)), task.steps]
+
+    def _parts(self, episodes: np.ndarray, steps: int) -> list[np.ndarray]:
+        """Whole blocks, padded with the last episode, in parts small enough to keep all threads busy."""
+        blocks = np.append(episodes, np.repeat(episodes[-1:], -len(episodes) % LANES)).reshape(-1, LANES)
+        size = max(1, STEPS_PER_CALL // (LANES * steps))
         if self.threads > 1:
-            blocks = min(blocks, max(1, lanes // (16 * LANES * self.threads)))
-        return [(first, min(first + blocks * LANES, lanes)) for first in range(0, lanes, blocks * LANES)]
+            size = min(size, max(1, len(blocks) // (16 * self.threads)))
+        return [blocks[first : first + size] for first in range(0, len(blocks), size)]
 
     def _workspace(self) -> tuple[Block, np.ndarray, np.ndarray]:
         if not hasattr(self._workspaces, "own"):
             block, rows = new_block()
-            describe_bodies(block, self.setup.world, self.setup.robot, self.setup.sensors, self._grid)
+            describe_bodies(block, self.setup.world, self.setup.robot, self.setup.sensors)
             describe_task(block, self.setup)
             self._workspaces.own = block, rows, rewards.new_memory(block)
         return self._workspaces.own
 
 
-def _similar_first(networks: Networks, episodes: Episodes) -> np.ndarray:
-    """An order in which neighbors have similar topologies, padded with the last to whole blocks."""
-    links = np.diff(networks.offsets)
-    order = np.lexsort((episodes.network, links[episodes.network], networks.hidden[episodes.network]))[::-1]
-    return np.append(order, np.repeat(order[-1:], -len(order) % LANES))
+def _similar_first(networks: Networks, members: np.ndarray) -> np.ndarray:
+    """An order in which neighbors have similar topologies; the largest, and so slowest, come first."""
+    return np.lexsort((members, np.diff(networks.offsets)[members], networks.hidden[members]))[::-1]

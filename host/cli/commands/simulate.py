@@ -28,7 +28,7 @@ def simulate(
     seed: SeedOption = 0,
     fitness: FitnessOption = None,
 ) -> Result:
-    """Run a controller once in the simulator, and save the trial."""
+    """Run a controller, or a folder of them as a switching set, in the simulator, and save the trial."""
     from host.simulate import simulate
 
     result = simulate(controller, world, parse_start(start) if start else None, steps, seed, fitness, out)

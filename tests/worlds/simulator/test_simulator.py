@@ -78,3 +78,25 @@ def test_too_many_walls_in_sight_are_refused():
     comb = [[x, 0.5 + 0.001 * (index % 2)] for index, x in enumerate(np.linspace(0.5, 0.55, 9000))]
     with pytest.raises(InputError, match="limit of 8192 obstacles"):
         Simulator(Setup.load({"size": [1, 1], "walls": [comb]}, "khepera", "navigation"))
+
+
+@pytest.mark.parametrize("robot", ["khepera", "pioneer"])
+def test_regrouping_the_living_and_ignoring_far_walls_change_no_result(robot):
+    task = {"base": "homing" if robot == "khepera" else "marker-homing", "steps": 1500}
+    task |= {"fitness": "goal", "battery": {"steps": 300, "threshold": 0.1, "recharges": 9}}
+    world = {
+        "base": "homing" if robot == "khepera" else "marker-room",
+        "goal": {"center": [0, 0], "radius": 0.1},
+    }
+    setup = Setup.load(world, {"base": robot, "motors": {"delay": 2, "speed_unit": 0.008}}, task)
+    networks, simulator = random_networks(setup, 200, 0), Simulator(setup)
+    starts = setup.free_space.random_starts(200, np.random.default_rng(0))
+    sets = np.column_stack([np.arange(200), np.arange(200)[::-1]])
+    together = simulator.run(networks, Episodes(sets, starts, np.arange(200)), ["x"])
+    assert (together.steps > 800).sum() > 5
+    for part in np.split(np.arange(200), 4):  # one block is never regrouped, and raw readings need every wall
+        apart = simulator.run(
+            networks, Episodes(sets[part], starts[part], part), ["x", setup.sensors[0].name]
+        )
+        assert apart.fitness.tobytes() == together.fitness[part].tobytes()
+        assert apart.samples["x"].tobytes() == together.samples["x"][part].tobytes()

@@ -1,0 +1,140 @@
+"""Picking from a repertoire the few behaviors that best get a robot out of each other's traps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from host.behavior.trapped import trapped
+from host.controller import SUFFIX, Controller
+from host.evolution.run import Run
+from host.progress import Report, silent
+from protocol.errors import InputError
+from worlds.descriptions import Source
+from worlds.fitness import Fitness, load_fitness
+from worlds.networks import Networks
+from worlds.setup import Setup
+from worlds.simulator.simulator import Episodes, Simulator
+from worlds.world import World
+
+PRACTICE_WORLDS = range(1_000_000, 1_000_032)  # far from the seeds that anyone would test on
+TRAP_WORLD_ROBOT = 0.055  # the diameter that generated worlds are drawn for
+TRIALS = 256  # of each set, shared among the worlds
+LEADERS = 3  # how many of the best single behaviors are tried as a set's first
+MAX_SIZE = 8
+FITNESS_KEPT = 0.9
+
+
+@dataclass(frozen=True)
+class Record:
+    """Of one behavior or set over many trials."""
+
+    trapped: float  # the share of them
+    fitness: float
+
+
+@dataclass(frozen=True)
+class SwitchingSet:
+    controllers: list[Controller]  # the first drives until the robot is trapped
+    record: Record  # on the trials that it was picked by, and so a little flattering
+    single: Controller  # the best behavior alone, on the same trials
+    single_record: Record
+
+
+def pick(
+    run: Run | Path | str,
+    out: Path | str | None = None,
+    size: int = 3,
+    worlds: Sequence[Source | World] = (),
+    fitness: Fitness | str | None = None,
+    threads: int | None = None,
+    report: Report = silent,
+) -> SwitchingSet:
+    """Up to `size` behaviors, added one by one, that are trapped least and keep the best one's fitness."""
+    run = run if isinstance(run, Run) else Run(run)
+    behaviors = [replace(behavior.controller, name=behavior.name) for behavior in run.behaviors]
+    if not behaviors:
+        raise InputError(f"{run.folder} holds no behavior to pick from; evolve for longer")
+    if not 1 <= size <= MAX_SIZE:
+        raise InputError(f"a set has 1 to {MAX_SIZE} behaviors, not {size}")
+    if out is not None and any(Path(out).glob(f"*{SUFFIX}")):
+        raise InputError(f"{out} holds controllers already; choose another folder")
+    setups = [behaviors[0].setup.changed(world) for world in worlds or practice_worlds(behaviors[0].setup)]
+    fitness = load_fitness(fitness) if isinstance(fitness, str) else fitness
+    networks = Networks.join([behavior.network for behavior in behaviors])
+    records: dict[tuple[int, ...], Record] = {}
+
+    def try_out(sets: list[tuple[int, ...]]) -> list[tuple[int, ...]]:
+        records.update(zip(sets, measure(networks, sets, setups, TRIALS, fitness, threads), strict=True))
+        report(len(sets[0]), "")
+        return sets
+
+    singles = try_out([(index,) for index in range(len(behaviors))])
+    best = sorted(singles, key=lambda single: -records[single].fitness * (1 - records[single].trapped))[
+        :LEADERS
+    ]
+    single = best[0]
+    floor = records[single].fitness - (1 - FITNESS_KEPT) * abs(records[single].fitness)
+
+    def rank(members: tuple[int, ...]) -> tuple:
+        return (
+            records[members].fitness < floor,
+            records[members].trapped,
+            len(members),
+            -records[members].fitness,
+        )
+
+    for _ in range(min(size, len(behaviors)) - 1):
+        larger = [(*members, index) for members in best for (index,) in singles if index not in members]
+        best = sorted(try_out(larger), key=rank)[: LEADERS - 1]
+    chosen = min(records, key=rank)
+    controllers = [behaviors[index] for index in chosen]
+    if out is not None:
+        for number, controller in enumerate(controllers, start=1):
+            controller.save(Path(out) / f"{number}{SUFFIX}")
+    return SwitchingSet(controllers, records[chosen], behaviors[single[0]], records[single])
+
+
+def measure(
+    networks: Networks,
+    sets: Sequence[Sequence[int]],
+    setups: Sequence[Setup],
+    trials: int,
+    fitness: Fitness | None = None,
+    threads: int | None = None,
+) -> list[Record]:
+    """All `sets`, which are of one size, meet the same random starts and noise."""
+    rng, per_world = np.random.default_rng(0), -(-trials // len(setups))
+    stuck, earned = [], []
+    for setup in setups:
+        starts, seeds = setup.free_space.random_starts(per_world, rng), rng.integers(2**32, size=per_world)
+        episodes = Episodes.each(len(sets), starts, seeds)
+        episodes = replace(episodes, network=np.array(sets)[episodes.network])
+        outcomes = Simulator(setup, fitness, threads).run(networks, episodes, ("x", "y"))
+        paths = outcomes.samples
+        stuck.append(trapped(paths["x"], paths["y"], setup.robot, outcomes.steps).reshape(len(sets), -1))
+        earned.append(outcomes.fitness.reshape(len(sets), -1))
+    shares, means = (np.hstack(parts).mean(axis=1).tolist() for parts in (stuck, earned))
+    return list(map(Record, shares, means))
+
+
+def practice_worlds(setup: Setup) -> list[World]:
+    """Generated trap worlds at the robot's scale, unless the task depends on something in its own world."""
+    world = setup.world
+    if world.lamps or world.markers or world.zones or world.goal:
+        return [world]
+    scale = setup.robot.diameter / TRAP_WORLD_ROBOT
+    return [_scaled(World.load(f"traps-{seed}"), scale) for seed in PRACTICE_WORLDS]
+
+
+def _scaled(world: World, scale: float) -> World:
+    return World.load(
+        {
+            "size": np.multiply(world.size, scale).tolist(),
+            "walls": [np.multiply(wall, scale).tolist() for wall in world.walls],
+            "circles": [
+                {"center": [x, y], "radius": radius} for x, y, radius in (world.discs() * scale).tolist()
+            ],
+        }
+    )
