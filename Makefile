@@ -9,12 +9,14 @@ demo: .venv/installed
 
 test: lint
 	$(BIN)/python tools/install_test_programs.py
+	$(BIN)/python tools/install_chromium.py
 	$(BIN)/pytest --quiet --numprocesses auto
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/python tools/check_board_types.py
 
 benchmark: .venv/installed
 	$(INSTALL) --group benchmark

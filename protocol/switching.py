@@ -7,7 +7,7 @@ suits any size and speed. The anchor is where the robot last made headway, in th
 from protocol.rules import clamp, turned
 
 ESCAPE = 8.0  # this far from the anchor is headway
-PATIENCE = 14.0  # without headway, before the first change; each further one comes after half of it
+PATIENCE = 14.1  # without headway, before the first change; each further one comes after half of it
 PRESSED = 0.9  # with a range input above this the wheels may be slipping, so they count for nothing
 PRESSED_HASTE = 10.0  # and patience runs out this many times faster
 

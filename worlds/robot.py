@@ -37,17 +37,23 @@ class SensorGroup(Table):
 
     name: str = Field(pattern=r"^[a-z][a-z0-9_]{0,23}$")
     kind: Annotated[str, one_of("sensor kind", SENSOR_KINDS)] = "range"
-    poses: list[tuple[Offset, Offset, float]] = Field([(0.0, 0.0, 0.0)], min_length=1, max_length=MAX_SENSORS)
-    beams: int = Field(1, ge=1, le=MAX_SENSORS)  # a lidar: this many per pose, spread over `fan` degrees
-    fan: float = Field(360.0, gt=0, le=360)
-    cone: float | None = Field(None, ge=0, le=360)
-    range: float | None = Field(None, gt=0, le=100)  # short for a response that reads meters up to here
+    poses: list[tuple[Offset, Offset, float]] = Field(
+        default=[(0.0, 0.0, 0.0)], min_length=1, max_length=MAX_SENSORS
+    )
+    beams: int = Field(
+        default=1, ge=1, le=MAX_SENSORS
+    )  # a lidar: this many per pose, spread over `fan` degrees
+    fan: float = Field(default=360.0, gt=0, le=360)
+    cone: float | None = Field(default=None, ge=0, le=360)
+    range: float | None = Field(
+        default=None, gt=0, le=100
+    )  # short for a response that reads meters up to here
     response: list[tuple[Annotated[float, Field(ge=0, le=100)], Reading]] | None = Field(
-        None, min_length=2, max_length=MAX_KNOTS
+        default=None, min_length=2, max_length=MAX_KNOTS
     )
     scale: tuple[Reading, Reading] | None = None  # the readings that the network sees as 0 and as 1
     noise: Share = 0.0
-    refresh: float = Field(0.0, ge=0, le=10)  # seconds between two readings of one sensor
+    refresh: float = Field(default=0.0, ge=0, le=10)  # seconds between two readings of one sensor
     inputs: list[int] | None = None  # which of the group may feed a network; all by default
 
     @model_validator(mode="after")
@@ -156,7 +162,7 @@ class Guard(Table):
     enabled: bool = True
     stop: float = Field(ge=0)
     slow: float = Field(gt=0)
-    hold: float = Field(1.0, gt=0, le=60)  # seconds for which a stall bars driving on
+    hold: float = Field(default=1.0, gt=0, le=60)  # seconds for which a stall bars driving on
 
     @model_validator(mode="after")
     def _slows_before_it_stops(self) -> Self:
@@ -172,7 +178,7 @@ class Robot(Description):
     diameter: float = Field(ge=0.005, le=10)
     track: float = Field(ge=0.005, le=10)
     top_speed: float = Field(ge=0.001, le=10)  # m/s of a wheel
-    period: float = Field(0.05, ge=0.001, le=10)  # seconds from one control step to the next
+    period: float = Field(default=0.05, ge=0.001, le=10)  # seconds from one control step to the next
     motors: Motors = Field(default_factory=Motors)
     uncertainty: Uncertainty = Field(default_factory=Uncertainty)
     guard: Guard | None = None

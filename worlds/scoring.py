@@ -94,7 +94,8 @@ def _try_in_python(fitness: Fitness, setup: Setup) -> None:
     """Python explains a mistake better than the compiler does."""
     file = fitness.__code__.co_filename
     fields: dict[str, Any] = dict.fromkeys(Step._fields, np.float32(0.5))
-    step = Step(**fields | {"inputs": np.full(len(setup.input_sensors), 0.5), "tile": MEMORY})
+    fields.update(inputs=np.full(len(setup.input_sensors), 0.5), tile=MEMORY)
+    step = Step(**fields)
     if fitness.__code__.co_argcount != 2:
         raise InputError(f"{file}: define it as `def {fitness.__name__}(step, memory):`")
     try:

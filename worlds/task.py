@@ -15,7 +15,7 @@ class Battery(Table):
     """A virtual battery, refilled when the strongest sensor of kind `sensor`, scaled, reaches `threshold`."""
 
     steps: int = Field(ge=1, le=MAX_STEPS)
-    recharges: int = Field(3, ge=0, le=MAX_STEPS)
+    recharges: int = Field(default=3, ge=0, le=MAX_STEPS)
     sensor: Annotated[str, Lowercase] = "light"
     threshold: float = Field(gt=0, le=1)
 
@@ -25,12 +25,16 @@ class Task(Description):
     builtin_folder = Path(__file__).parent / "builtin" / "tasks"
 
     fitness: str = "navigation"  # a built-in name, or the user's `file.py:function`
-    steps: int = Field(4000, ge=1, le=MAX_STEPS)
-    epochs: int = Field(4, ge=1, le=100)
-    inputs: list[Annotated[str, Lowercase]] = Field(["range"], min_length=1)  # kinds or names of sensors
+    steps: int = Field(default=4000, ge=1, le=MAX_STEPS)
+    epochs: int = Field(default=4, ge=1, le=100)
+    inputs: list[Annotated[str, Lowercase]] = Field(
+        default=["range"], min_length=1
+    )  # kinds or names of sensors
     outputs: Annotated[str, one_of("outputs", OUTPUT_COUNTS)] = "wheels"
     battery: Battery | None = None
-    tile: float | None = Field(None, ge=0.001)  # side of the squares that fitness can remember as visited
+    tile: float | None = Field(
+        default=None, ge=0.001
+    )  # side of the squares that fitness can remember as visited
     threshold: float = 0.37  # the fitness that a champion must exceed
 
     @classmethod

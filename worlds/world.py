@@ -31,7 +31,7 @@ class Zone(Table):
 
     name: Name = "zone"
     center: Point
-    radius: float = Field(0.0, ge=0, le=MAX_SIDE)
+    radius: float = Field(default=0.0, ge=0, le=MAX_SIDE)
     size: tuple[Annotated[float, Field(ge=0)], Annotated[float, Field(ge=0)]] = (0.0, 0.0)
     reward: float = 0.0
 
@@ -47,7 +47,7 @@ class Lamp(Table):
 
     center: Point
     reach: Length = 0.2
-    power: float = Field(1.0, gt=0, le=100)
+    power: float = Field(default=1.0, gt=0, le=100)
 
 
 class Marker(Table):
@@ -63,15 +63,15 @@ class World(Description):
 
     size: tuple[Length, Length]
     grid: tuple[Cells, Cells] = (4, 4)
-    circles: list[Circle] = Field([], max_length=MAX_OBSTACLES)
+    circles: list[Circle] = Field(default=[], max_length=MAX_OBSTACLES)
     walls: list[Annotated[list[Point], Field(min_length=2)]] = []
     polygons: list[Annotated[list[Point], Field(min_length=3)]] = []
-    starts: list[Pose] = Field([], max_length=1000)
-    lamps: list[Lamp] = Field([], max_length=MAX_FEATURES)
-    markers: list[Marker] = Field([], max_length=MAX_FEATURES)
-    zones: list[Zone] = Field([], max_length=MAX_FEATURES)
+    starts: list[Pose] = Field(default=[], max_length=1000)
+    lamps: list[Lamp] = Field(default=[], max_length=MAX_FEATURES)
+    markers: list[Marker] = Field(default=[], max_length=MAX_FEATURES)
+    zones: list[Zone] = Field(default=[], max_length=MAX_FEATURES)
     goal: Circle | None = None
-    route: list[Point] = Field([], max_length=1000)  # a circuit's checkpoints, in order
+    route: list[Point] = Field(default=[], max_length=1000)  # a circuit's checkpoints, in order
 
     @model_validator(mode="after")
     def _within_limit(self) -> Self:

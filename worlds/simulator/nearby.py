@@ -83,7 +83,7 @@ def _visit_cells(
                 column += max(1, int((distance - sight) / cell))
 
 
-def cell_at(grid: Grid, x: float, y: float) -> int:
+def cell_at(grid: Grid, x: float, y: float) -> np.int32:
     column = min(max(np.int32(x * grid.cells_per_meter), np.int32(0)), np.int32(grid.columns - 1))
     row = min(max(np.int32(y * grid.cells_per_meter), np.int32(0)), np.int32(grid.rows - 1))
     return np.int32(row * np.int32(grid.columns) + column)
@@ -106,7 +106,7 @@ def refresh_nearby(block: Block, grid: Grid) -> None:
     block.discs_touched, block.discs_seen = discs_touched, discs_seen
 
 
-def _copy_list(lists: Lists, cell: int, moved: bool, slots: np.ndarray, lane: int) -> tuple[int, int]:
+def _copy_list(lists: Lists, cell: np.uint32, moved: bool, slots: np.ndarray, lane: int) -> tuple[int, int]:
     first = lists.bounds[2 * cell]
     touched, seen = lists.bounds[2 * cell + 1] - first, lists.bounds[2 * cell + 2] - first
     if moved:

@@ -62,7 +62,7 @@ class Outcomes:
 class Simulator:
     def __init__(self, setup: Setup, fitness: Fitness | None = None, threads: int | None = None) -> None:
         self.setup = setup
-        self.threads = threads or numba.config.NUMBA_DEFAULT_NUM_THREADS
+        self.threads = threads or numba.config.NUMBA_NUM_THREADS  # type: ignore[attr-defined]
         self._fitness = fitness
         self._reward = reward_function(setup, fitness)
         self._grid = grid_for(setup.world, setup.robot, useful_sight(setup))

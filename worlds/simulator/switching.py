@@ -1,5 +1,7 @@
 """Lanes that carry several networks switch between them by the rule that the agent uses."""
 
+from typing import Any
+
 import numpy as np
 
 from protocol.switching import choose_behavior, track_anchor
@@ -10,7 +12,8 @@ from worlds.simulator.network import Links, load_network
 def switch_when_trapped(block: Block, links: Links, members: np.ndarray, episodes: np.ndarray) -> None:
     """After a move, from the odometry of that move and the readings before it."""
     stride, turn_rate = block.stride / (2.0 * block.radius), block.stride / block.track
-    count, anchor = np.float32(members.shape[1]), block.anchor
+    count: Any = np.float32(members.shape[1])
+    anchor = block.anchor
     for lane in range(LANES):
         left, right, nearest = block.turned_left[lane], block.turned_right[lane], block.nearest[lane]
         travel, turn = 0.5 * (left + right) * stride, (right - left) * turn_rate
