@@ -15,6 +15,7 @@ from host.evolution.own_distance import OwnDistance
 from host.evolution.run import CHECKPOINT, EXPERIMENT, HEADER, Run
 from host.evolution.scoring import Scorer, SimulatedScorer
 from host.progress import Report, silent
+from protocol.errors import InputError
 from worlds.descriptions import Source
 from worlds.fitness import load_fitness
 from worlds.user_code import is_reference, load_function
@@ -62,8 +63,12 @@ def run_experiment(
     scorer = scorer or simulated
     header = run_writer.header(scorer.name, (simulated.fitness, distance), experiment)
     evolution = None if resume and (folder / CHECKPOINT).exists() else Evolution(experiment, distance)
-    with claim(folder, HEADER, "run", resume):
+    with claim(folder, HEADER, "run", resume=True):
         if (folder / EXPERIMENT).exists() and _has_progress(run := Run(folder)):
+            if not resume:
+                raise InputError(
+                    f"{folder} already holds a run; add --resume to carry on, or choose another --out"
+                )
             run_writer.check_resumable(run, experiment, header)
             if run.finished and run.result["generations"] == experiment.generations:
                 return run

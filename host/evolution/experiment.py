@@ -1,7 +1,8 @@
 """An experiment: a world, a robot, a task and a search method."""
 
 import tomllib
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -89,13 +90,15 @@ class Experiment(Description):
             source, folder = {"name": path.stem} | read_toml(path), path.parent
         changes = plain_keys(source)
         base = cls.read(str(changes.pop("base")), folder, depth + 1) if "base" in changes else {}
-        return _changed(base, changes, folder, origin)
+        with _blaming(origin):
+            return _changed(base, changes, folder, origin)
 
     def changed(self, settings: Mapping[str, Any], folder: Path = Path(), origin: str = "settings") -> Self:
         """With other values for some keys, which may be dotted: `{"task.steps": 1000}`."""
         fields = {key: getattr(self, key) for key in type(self).model_fields}
         fields["breeding"] = self.breeding.plain()
-        return self.checked(_changed(fields, _nested(settings), folder, origin), origin)
+        with _blaming(origin):
+            return self.checked(_changed(fields, _nested(settings), folder, origin), origin)
 
     def check_setup(self) -> None:
         """Refuse a start inside a wall, or a guard that the sensors cannot serve, before any work is done."""
@@ -135,6 +138,15 @@ def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
     return settings
 
 
+@contextmanager
+def _blaming(origin: str) -> Iterator[None]:
+    """Merging tables finds keys that differ only in letter case."""
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(f"{origin}: {error}") from None
+
+
 def _nested(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Dotted keys as tables. `world` and `world.grid` together mean that world with another grid."""
     nested: dict[str, Any] = {}
@@ -150,12 +162,12 @@ def _nested(settings: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _changed(fields: dict[str, Any], changes: dict[str, Any], folder: Path, origin: str) -> dict[str, Any]:
-    try:
-        changed = merge(fields, changes)
-        for key in PARTS.keys() & changes.keys():
-            changed[key] = _part(PARTS[key], fields.get(key), changes[key], folder, origin)
-    except ValueError as error:
-        raise InputError(f"{origin}: {error}") from None
+    for key in changes.keys() & Task.model_fields.keys() - Experiment.model_fields.keys():
+        raise InputError(f"{origin}: unknown key `{key}`; did you mean `task.{key}`?")
+    changed = merge(fields, changes)
+    for key, kind in PARTS.items():
+        if key in changes:
+            changed[key] = _part(kind, fields.get(key), changes[key], folder, origin)
     if isinstance(changes.get("start_from"), str | Path):
         changed["start_from"] = (folder / Path(changes["start_from"]).expanduser()).as_posix()
     if is_reference(str(changes.get("method"))):

@@ -19,20 +19,22 @@ class Ranking:
     order: np.ndarray
     starts: np.ndarray  # of each species in `order`
     sizes: np.ndarray
+    valid: np.ndarray  # members of each with a finite fitness
 
     @staticmethod
     def of(fitness: np.ndarray, species: np.ndarray) -> "Ranking":
         """`species` counts from 0 with no gaps."""
         sizes = np.bincount(species)
-        return Ranking(np.lexsort((-fitness, species)), sizes.cumsum() - sizes, sizes)
+        valid = np.bincount(species[np.isfinite(fitness)], minlength=len(sizes))
+        return Ranking(np.lexsort((-fitness, species)), sizes.cumsum() - sizes, sizes, valid)
 
     @property
     def leaders(self) -> np.ndarray:
         return self.order[self.starts]
 
     def draw(self, species: np.ndarray, top_share: float, rng: Generator) -> np.ndarray:
-        """A random member of each of `species`, from its fittest `top_share`."""
-        eligible = np.minimum((self.sizes * top_share).astype(int) + 1, self.sizes)
+        """A random member of each of `species`, from its fittest `top_share`; a failed one only if all are."""
+        eligible = np.minimum((self.sizes * top_share).astype(int) + 1, np.maximum(self.valid, 1))
         return self.order[self.starts[species] + rng.integers(eligible[species])]
 
 
@@ -85,6 +87,8 @@ def _parents(
     mating, straying = rng.random((2, len(species)))
     count = len(ranking.sizes)
     if count > 1:
-        strangers = ranking.leaders[(species + rng.integers(1, count, len(species))) % count]
-        mates = np.where(straying < rates.interspecies, strangers, mates)
+        others = (species + rng.integers(1, count, len(species))) % count
+        mates = np.where(
+            (straying < rates.interspecies) & (ranking.valid[others] > 0), ranking.leaders[others], mates
+        )
     return first, np.where(mating < rates.crossover, mates, first)

@@ -1,0 +1,12 @@
+"""What the tests of run folders share."""
+
+SMALL = {"population": 12, "generations": 4, "task.steps": 200, "task.threshold": 0.01, "fresh_trials": 1}
+
+
+def options(settings=None):
+    return [part for key, value in (SMALL | (settings or {})).items() for part in ("--set", f"{key}={value}")]
+
+
+def contents(folder):
+    files = (path for path in folder.rglob("[!.]*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
