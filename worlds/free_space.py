@@ -2,6 +2,7 @@
 
 import math
 from functools import cached_property
+from itertools import product
 
 import numpy as np
 
@@ -54,8 +55,18 @@ class FreeSpace:
         return np.column_stack([points, (2 * rng.random(count) - 1) * math.pi])
 
     def reachable_tiles(self, tile: float) -> int:
-        tiles = (self._points(np.flatnonzero(self._reachable)) / tile).astype(np.int64)
-        return len(np.unique(tiles[:, 0] << 32 | tiles[:, 1]))
+        """The center can only just enter some, so each free pixel's neighbors are tried at their nearest point."""
+        points, found = self._points(np.flatnonzero(self._reachable)), np.empty(0, np.int64)
+        for step in product((0, -self._pitch, self._pitch), repeat=2):
+            tiles = ((points + step) / tile).astype(np.int64)
+            keys = tiles[:, 0] << 32 | tiles[:, 1]
+            new = ~np.isin(keys, found)
+            if any(step):
+                new[new] = (
+                    self.clearance(points[new].clip(tiles[new] * tile, (tiles[new] + 1) * tile)) > TOUCH
+                )
+            found = np.union1d(found, keys[new])
+        return len(found)
 
     def _spread_starts(self) -> np.ndarray:
         """Each is the farthest of many random poses from those before it, and from the goal."""
@@ -69,7 +80,7 @@ class FreeSpace:
         return np.array(chosen)
 
     def _in_solid(self, points: np.ndarray) -> np.ndarray:
-        solid = ((points < 0) | (points > self.world.size)).any(axis=1)
+        solid = np.asarray(((points < 0) | (points > self.world.size)).any(axis=1))
         for corners in self.world.polygons:
             _mark_inside(points, np.array(corners), solid)
         return solid

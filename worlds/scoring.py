@@ -83,10 +83,11 @@ def blaming_fitness(fitness: Fitness | None) -> Iterator[None]:
     except Exception as error:
         if fitness is None or fitness in BUILTIN.values() or isinstance(error, (InputError, MemoryError)):
             raise
-        hint = f"; `memory` holds {MEMORY} numbers, and `inputs` one per sensor" * isinstance(
-            error, IndexError
-        )
-        problem = f"`{fitness.__name__}` failed during a trial: {error or 'it must return a number'}{hint}"
+        hints: dict[type, str] = {
+            IndexError: f"an index is out of range; `memory` holds {MEMORY} numbers, and `inputs` one per sensor",
+            TypeError: "it must return a number on every path",
+        }
+        problem = f"`{fitness.__name__}` failed during a trial: {hints.get(type(error), repr(error))}"
         raise InputError(f"{fitness.__code__.co_filename}: {problem}") from None
 
 

@@ -51,3 +51,10 @@ def test_only_what_can_be_reached_from_the_starts_counts():
 def test_a_robot_too_large_for_the_world_is_told_so():
     with pytest.raises(InputError, match="fits nowhere"):
         FreeSpace(World.load({"size": [0.5, 0.5]}), Robot.load("pioneer")).starts()
+
+
+def test_reachable_tiles_are_those_that_hold_any_free_point():
+    free = FreeSpace(World.load("dead-end"), Robot.load("khepera"))
+    points = (np.indices((1000, 1000)).reshape(2, -1).T + 0.5) / 1000
+    points = points[free.clearance(points) > 0]
+    assert free.reachable_tiles(0.03) == len(np.unique((points // 0.03) @ [1000, 1]))

@@ -80,7 +80,7 @@ def test_a_users_function_scores_simulated_and_stored_trials_alike(tmp_path):
         ("step.speed", "must return one number"),
         ("return sum([step.x, step.y])", "mine.py, line .*cannot be compiled"),
         ("return memory[int(step.t) * 100000]", "failed during a trial.*`memory` holds 16"),
-        ("if step.t < 1:\n        return 1", "failed during a trial"),
+        ("if step.t < 1:\n        return 1", "a number on every path"),
     ],
 )
 def test_a_mistake_in_a_users_function_gets_a_short_message(tmp_path, body, message):

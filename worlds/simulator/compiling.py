@@ -15,7 +15,11 @@ from numba.core.dispatcher import Dispatcher
 
 # No fastmath, which would make results depend on the processor. No reference counts (`_nrt`), whose atomic
 # updates make threads wait for each other; so compiled code cannot allocate arrays.
-OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False}
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+
+# Casts for compiled code. An unsigned index spares the test for a negative one.
+single: Callable[[Any], Any] = np.float32
+unsigned: Callable[[Any], Any] = np.uint32
 
 
 def kernel(function: Callable, **replacements: Callable) -> Any:
@@ -42,8 +46,8 @@ def narrowed(function: Any, checked: bool = False, /, **replacements: Callable) 
     for name in names.keys() & code.co_names:
         value = names[name]
         is_callee = isinstance(value, FunctionType) and value is not function and not _known_to_numba(value)
-        names[name] = _callee(value, checked) if is_callee else _single(value)
-    code = code.replace(co_consts=tuple(map(_single, code.co_consts)))
+        names[name] = _callee(value, checked) if is_callee else _in_single(value)
+    code = code.replace(co_consts=tuple(map(_in_single, code.co_consts)))
     return FunctionType(code, names, function.__name__, function.__defaults__, function.__closure__)
 
 
@@ -51,7 +55,7 @@ def narrowed(function: Any, checked: bool = False, /, **replacements: Callable) 
 def _callee(function: Callable, checked: bool) -> Any:
     """One that returns a value is inlined, so that the loop around its call can become vector code."""
     inline = function.__annotations__.get("return", float) is not None
-    options = {
+    options: dict[str, Any] = {
         "no_cpython_wrapper": True,
         "no_cfunc_wrapper": True,
         "forceinline": inline,
@@ -72,9 +76,9 @@ def _known_to_numba(function: Callable) -> bool:
     return (function.__module__ or "").partition(".")[0] in ("numba", "numpy")
 
 
-def _single(value: object) -> object:
+def _in_single(value: object) -> object:
     if isinstance(value, tuple) and type(value) is tuple:
-        return tuple(map(_single, value))
+        return tuple(map(_in_single, value))
     return np.float32(value) if type(value) is float else value
 
 

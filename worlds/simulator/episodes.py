@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from worlds.simulator.block import COLUMNS, LANES, Block
+from worlds.simulator.compiling import unsigned
 from worlds.simulator.control import control, start_control
 from worlds.simulator.motion import finish_move, place_bodies, plan_move
 from worlds.simulator.nearby import Grid, refresh_nearby
@@ -70,12 +71,12 @@ def _pack(rows: np.ndarray, plan: Plan, episodes: np.ndarray, memory: np.ndarray
 
 
 def _record(block: Block, rows: np.ndarray, plan: Plan, episodes: np.ndarray) -> None:
-    sample = np.uint32(block.step // plan.every)
+    sample = unsigned(block.step // plan.every)
     for lane in range(LANES):
         slot = plan.slots[episodes[lane]]
         if slot >= 0 and block.alive[lane] > 0.0:
             for column in range(len(plan.columns)):
-                plan.samples[column, np.uint32(slot), sample] = rows[plan.columns[column], lane]
+                plan.samples[column, unsigned(slot), sample] = rows[plan.columns[column], lane]
 
 
 def _count_step(block: Block) -> bool:

@@ -4,6 +4,7 @@ import numpy as np
 
 from protocol.rules import clamp, quantize
 from worlds.simulator.block import LANES, QUEUE, Block
+from worlds.simulator.compiling import single
 from worlds.simulator.geometry import rotated, squared, to_wall
 from worlds.simulator.noise import jitter
 
@@ -18,8 +19,8 @@ def plan_move(block: Block) -> None:
         block.turned_right[lane] = block.wheels[1, lane] * jitter(block, lane, noise)
         left = block.turned_left[lane] * block.wheel_gain[0, lane]
         right = block.turned_right[lane] * block.wheel_gain[1, lane]
-        block.advance[lane] = 0.5 * (left + right) * np.float32(share)
-        block.swing[lane] = 0.5 * (right - left) * block.inverse_track[lane] * (stride * np.float32(share))
+        block.advance[lane] = 0.5 * (left + right) * single(share)
+        block.swing[lane] = 0.5 * (right - left) * block.inverse_track[lane] * (stride * single(share))
         block.next_x[lane], block.next_y[lane] = block.x[lane], block.y[lane]
         block.next_cos[lane], block.next_sin[lane] = block.cos[lane], block.sin[lane]
         block.speed[lane] = block.blocked[lane] = 0.0

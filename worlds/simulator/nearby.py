@@ -7,7 +7,7 @@ import numpy as np
 
 from protocol.errors import InputError
 from worlds.simulator.block import LANES, MAX_NEAR, Block
-from worlds.simulator.compiling import kernel
+from worlds.simulator.compiling import kernel, unsigned
 from worlds.simulator.geometry import cells_around, distance_to_capsule
 from worlds.world import World
 
@@ -95,7 +95,7 @@ def refresh_nearby(block: Block, grid: Grid) -> None:
         block.new_cell[lane] = cell_at(grid, block.x[lane], block.y[lane])
     walls_touched = walls_seen = discs_touched = discs_seen = 0
     for lane in range(LANES):
-        cell = np.uint32(block.new_cell[lane])
+        cell = unsigned(block.new_cell[lane])
         moved = block.new_cell[lane] != block.cell[lane]
         block.cell[lane] = cell
         touched, seen = _copy_list(grid.walls, cell, moved, block.walls, lane)
@@ -106,12 +106,12 @@ def refresh_nearby(block: Block, grid: Grid) -> None:
     block.discs_touched, block.discs_seen = discs_touched, discs_seen
 
 
-def _copy_list(lists: Lists, cell: np.uint32, moved: bool, slots: np.ndarray, lane: int) -> tuple[int, int]:
+def _copy_list(lists: Lists, cell: int, moved: bool, slots: np.ndarray, lane: int) -> tuple[int, int]:
     first = lists.bounds[2 * cell]
     touched, seen = lists.bounds[2 * cell + 1] - first, lists.bounds[2 * cell + 2] - first
     if moved:
         for slot in range(seen):
-            item = np.uint32(lists.items[np.uint32(first + slot)])
+            item = unsigned(lists.items[unsigned(first + slot)])
             for part in range(slots.shape[1]):
                 slots[slot, part, lane] = lists.shapes[item, part]
     return touched, seen

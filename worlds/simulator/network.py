@@ -11,6 +11,7 @@ import numpy as np
 from protocol.rules import activation
 from worlds.networks import Networks
 from worlds.simulator.block import LANES, LINKS_AT_ONCE, Block
+from worlds.simulator.compiling import unsigned
 
 
 class Links(NamedTuple):
@@ -48,9 +49,9 @@ def lay_out_links(block: Block, links: Links, members: np.ndarray, episodes: np.
             for link in range(links.offsets[member], links.offsets[member + 1]):
                 block.link_of[links.sources[link], links.targets[link]] = 0
     block.links = 0
-    _number_links(block, first_hidden, np.int64(block.nodes))
+    _number_links(block, first_hidden, block.nodes)
     block.hidden_links = block.links
-    _number_links(block, np.int64(block.first_output), first_hidden)
+    _number_links(block, block.first_output, first_hidden)
 
 
 def _number_links(block: Block, first_target: int, end_target: int) -> None:
@@ -78,23 +79,15 @@ def load_network(block: Block, lane: int, links: Links, member: int) -> None:
 
 
 def update_network(block: Block) -> None:
-    first_hidden = block.first_output + block.outputs
-    _update(
-        block, np.uint32(0), np.uint32(block.hidden_links), np.uint32(first_hidden), np.uint32(block.nodes)
-    )
-    _update(
-        block,
-        np.uint32(block.hidden_links),
-        np.uint32(block.links),
-        np.uint32(block.first_output),
-        np.uint32(first_hidden),
-    )
+    first_hidden, hidden_links = unsigned(block.first_output + block.outputs), unsigned(block.hidden_links)
+    _update(block, unsigned(0), hidden_links, first_hidden, unsigned(block.nodes))
+    _update(block, hidden_links, unsigned(block.links), unsigned(block.first_output), first_hidden)
 
 
 def _update(block: Block, first_link: int, end_link: int, first_node: int, end_node: int) -> None:
     weights, values, sources = block.weights, block.values, block.link_source
     for group in range(first_link // LINKS_AT_ONCE, end_link // LINKS_AT_ONCE):
-        link = np.uint32(group * LINKS_AT_ONCE)
+        link = unsigned(group * LINKS_AT_ONCE)
         target, a, b, c, d = (
             block.link_target[link],
             sources[link],

@@ -3,6 +3,7 @@
 import numpy as np
 
 from worlds.simulator.block import Block
+from worlds.simulator.compiling import single, unsigned
 
 
 def first_states(seeds: np.ndarray) -> np.ndarray:
@@ -18,6 +19,6 @@ def first_states(seeds: np.ndarray) -> np.ndarray:
 
 def jitter(block: Block, lane: int, spread: float) -> float:
     """A uniform factor within 1 +- spread, from the high bits of a congruential generator."""
-    state = np.uint32(block.noise[lane] * np.uint32(747796405) + np.uint32(2891336453))
+    state = unsigned(block.noise[lane] * unsigned(747796405) + unsigned(2891336453))
     block.noise[lane] = state
-    return 1.0 + spread * (1.0 / 2147483648.0) * np.float32(np.int32(state))
+    return 1.0 + spread * (1.0 / 2147483648.0) * single(np.int32(state))

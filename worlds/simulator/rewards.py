@@ -10,7 +10,7 @@ import numpy as np
 
 from worlds.fitness import BUILTIN, MEMORY, Fitness, Step, navigation
 from worlds.simulator.block import BLOCK, LANES, Block
-from worlds.simulator.compiling import checked_kernel, kernel
+from worlds.simulator.compiling import checked_kernel, kernel, single
 from worlds.simulator.geometry import squared
 
 SIGNATURE = numba.void(numba.from_dtype(BLOCK), numba.float32[:, ::1])
@@ -45,7 +45,7 @@ def new_memory(block: Block) -> np.ndarray:
 
 def _reward_lanes(block: Block, memory: np.ndarray) -> None:
     _find_zones(block)
-    t, period, steps = np.float32(block.step) * block.period, block.period, np.float32(block.steps)
+    t, period, steps = single(block.step) * block.period, block.period, single(block.steps)
     goal_x, goal_y, goal_radius = block.goal[0], block.goal[1], block.goal[2]
     inputs, left_input, right_input = block.values[1 : 1 + block.inputs], block.left_input, block.right_input
     tile, tile_columns, tile_rows, tiles = block.tile, block.tile_columns, block.tile_rows, block.tiles
@@ -93,7 +93,7 @@ def _find_zones(block: Block) -> None:
             block.zones[index, 2],
             block.zones[index, 3],
         )
-        radius, reward, number = block.zones[index, 4], block.zones[index, 5], np.float32(index + 1)
+        radius, reward, number = block.zones[index, 4], block.zones[index, 5], single(index + 1)
         for lane in range(LANES):
             out_x, out_y = (
                 max(0.0, abs(block.x[lane] - x) - half_x),

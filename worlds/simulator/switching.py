@@ -1,19 +1,17 @@
 """Lanes that carry several networks switch between them by the rule that the agent uses."""
 
-from typing import Any
-
 import numpy as np
 
 from protocol.switching import choose_behavior, track_anchor
 from worlds.simulator.block import LANES, Block
+from worlds.simulator.compiling import single
 from worlds.simulator.network import Links, load_network
 
 
 def switch_when_trapped(block: Block, links: Links, members: np.ndarray, episodes: np.ndarray) -> None:
     """After a move, from the odometry of that move and the readings before it."""
     stride, turn_rate = block.stride / (2.0 * block.radius), block.stride / block.track
-    count: Any = np.float32(members.shape[1])
-    anchor = block.anchor
+    count, anchor = single(members.shape[1]), block.anchor
     for lane in range(LANES):
         left, right, nearest = block.turned_left[lane], block.turned_right[lane], block.nearest[lane]
         travel, turn = 0.5 * (left + right) * stride, (right - left) * turn_rate
