@@ -8,6 +8,7 @@ MEASURES = {
     "fitness": "host.studies.measures.fitness:fresh_fitness",
     "robustness": "host.studies.measures.robustness:robustness",
     "topology": "host.studies.measures.topology:topology",
+    "paper-traits": "host.studies.measures.traits:paper_traits",
     "battery": "host.studies.measures.homing:battery",
     "clamp": "host.studies.measures.homing:clamp",
     "completion": "host.studies.measures.labyrinth:completion",

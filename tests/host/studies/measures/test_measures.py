@@ -1,9 +1,13 @@
+from dataclasses import asdict
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from host.behavior.traits import COURSE_TRAITS, TRAITS
+from host.behavior.verdicts import Evidence
 from host.evolution.evolve import evolve
+from host.evolution.experiment import Experiment
 from host.studies.measures.taking import take_measures
 from worlds.networks import Networks
 from worlds.setup import Setup
@@ -69,7 +73,9 @@ def test_each_trial_of_the_completion_test_ends_in_one_way(weights, route, steps
 
 def test_weaving_is_undefined_for_a_robot_that_goes_nowhere():
     assert measured("weaving", "homing", {"steps": 300}, {BIAS: (0, 0)}) == {"weaves": None}
-    assert measured("weaving", "homing", {"steps": 300}, {BIAS: (1, 1)}) == {"weaves": 0}
+    assert measured("weaving", {"size": [3, 3], "starts": [[1, 1, 0]]}, {"steps": 300}, {BIAS: (1, 1)}) == {
+        "weaves": 0
+    }
 
 
 def test_robustness_counts_the_champions_and_the_best_apart():
@@ -110,3 +116,15 @@ def test_a_measure_is_taken_in_another_world(ethobot, run):
     found = ethobot("measure", run.folder, "completion", "fitness", "--world", "angle")["measures"]
     assert found["completed"] == 0  # 100 steps are too few
     assert found["fitness"] != ethobot("measure", run.folder, "fitness")["measures"]["fitness"]
+
+
+def test_a_trait_that_the_paper_lacks_makes_no_behavior_by_the_papers_count(tmp_path):
+    traits = {trait: values[0] for trait, values in (TRAITS | COURSE_TRAITS).items()}
+    champions = [
+        {"name": f"champion-{number}", "evidence": asdict(Evidence(0.9, 0.0, 0.0, traits | change, []))}
+        for number, change in enumerate([{}, {"bend": "right"}, {"looping": "no"}, {"course": "local"}])
+    ]
+    run = SimpleNamespace(
+        result={"champions": champions}, experiment=Experiment.load("circle"), folder=tmp_path
+    )
+    assert take_measures(["paper-traits"], run, None) == {"paper_behaviors": 2, "paper_bsr": 0.5}
