@@ -30,9 +30,9 @@ def _nearest_hit(
     for wall in range(len(walls)):
         x1, y1, x2, y2 = walls[wall, 0] - x, walls[wall, 1] - y, walls[wall, 2] - x, walls[wall, 3] - y
         first, second = cos * y1 - sin * x1, cos * y2 - sin * x2
-        distance = (x1 * y2 - y1 * x2) / (second - first)
-        if first * second <= 0 and distance >= 0:
-            limit = min(limit, distance)
+        if first * second <= 0:
+            distance = (x1 * y2 - y1 * x2) / (second - first)
+            limit = min(limit, distance) if distance >= 0 else limit
     for disc in range(len(discs)):
         to_x, to_y = discs[disc, 0] - x, discs[disc, 1] - y
         inside = discs[disc, 2] ** 2 - (cos * to_y - sin * to_x) ** 2
@@ -71,14 +71,14 @@ def _episode(
             ahead, aside = mounts[sensor, 0], mounts[sensor, 1]
             from_x, from_y = x + cos * ahead - sin * aside, y + sin * ahead + cos * aside
             distance = _nearest_hit(from_x, from_y, theta + mounts[sensor, 2], reach, walls, discs)
-            value = (1 - distance / reach) * np.random.uniform(0.9, 1.1)
+            value = (1 - distance / reach) * (0.9 + 0.2 * np.random.random())
             nearest, left, right = (
                 max(nearest, value),
                 left + weights[0, sensor] * value,
                 right + weights[1, sensor] * value,
             )
-        left = (2 / (1 + math.exp(-4.9 * left)) - 1) * np.random.uniform(0.9, 1.1)
-        right = (2 / (1 + math.exp(-4.9 * right)) - 1) * np.random.uniform(0.9, 1.1)
+        left = (2 / (1 + math.exp(-4.9 * left)) - 1) * (0.9 + 0.2 * np.random.random())
+        right = (2 / (1 + math.exp(-4.9 * right)) - 1) * (0.9 + 0.2 * np.random.random())
         forward, theta = (left + right) / 2, theta + (right - left) * stride / track
         if not _collides(x + cos * forward * stride, y + sin * forward * stride, radius, walls, discs):
             x, y = x + cos * forward * stride, y + sin * forward * stride
