@@ -1,10 +1,10 @@
-import sys
 from typing import Annotated
 
 import typer
 
 from host.cli.common import ROBOT, Result
 from host.cli.links import DriverOption, LinkOption, PortOption
+from host.cli.trials import ask_to_place
 
 PANEL = ROBOT
 
@@ -18,17 +18,9 @@ def check(
     """Drive a newly wired robot in a corner, to find swapped or reversed motors, encoders and sensors."""
     from host.lab.wiring.check import check_wiring
 
-    found = check_wiring(robot, link, driver, port, _ask_to_place)
+    found = check_wiring(robot, link, driver, port, ask_to_place)
     lines = [f"Fault: {fault}" for fault in found.faults]
     lines.append("Mend that, then check again." if found.faults else "The wiring matches the robot file.")
     if found.unchecked:
         lines.append(f"Not tested by this drive: {', '.join(found.unchecked)}")
     return Result(vars(found), "\n".join(lines), failed=bool(found.faults))
-
-
-def _ask_to_place(instruction: str) -> None:
-    print(instruction, file=sys.stderr)
-    if sys.stdin.isatty():
-        print("Press Enter to start.", file=sys.stderr)
-        if not sys.stdin.readline():
-            raise KeyboardInterrupt

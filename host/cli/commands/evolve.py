@@ -4,6 +4,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from host.cli.common import EVOLVE, Result, ThreadsOption
+from host.cli.links import DriverOption, LinksOption, PortOption
+from host.cli.trials import ResetOption, TrackerOption, named_robots
 
 if TYPE_CHECKING:
     from host.evolution.run import Champion, Run
@@ -26,15 +28,26 @@ def evolve(
     ] = None,
     threads: ThreadsOption = None,
     resume: Annotated[bool, typer.Option("--resume", help="Carry on with the run in --out.")] = False,
+    link: LinksOption = None,
+    driver: DriverOption = None,
+    port: PortOption = None,
+    reset: ResetOption = None,
+    tracker: TrackerOption = None,
 ) -> Result:
-    """Evolve controllers for an experiment."""
+    """Evolve controllers for an experiment, in the simulator or with --link on robots."""
     from host.evolution.evolve import evolve as evolve_into
     from host.evolution.experiment import Experiment, parse_settings
     from host.progress import progress
 
     chosen = Experiment.load(experiment).changed(parse_settings(settings or []), origin="--set")
     with progress("generation", chosen.generations) as report:
-        run = evolve_into(chosen, out, seed=seed, threads=threads, resume=resume, report=report)
+        options: dict[str, Any] = {"seed": seed, "threads": threads, "resume": resume, "report": report}
+        if link or driver or port or reset or tracker:
+            from host.lab.robot_scorer import evolve_on_robots
+
+            run = evolve_on_robots(chosen, named_robots(link, driver, port, reset, tracker), out, **options)
+        else:
+            run = evolve_into(chosen, out, **options)
     return Result(_fields(run), _text(run))
 
 

@@ -1,0 +1,55 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from host.cli.common import ROBOT, FitnessOption, Result, SeedOption
+from host.cli.links import DriverOption, LinkOption, PortOption
+from host.cli.poses import CalibratedOption
+from host.cli.trials import (
+    FolderOption,
+    ResetOption,
+    RunArgument,
+    TrackerOption,
+    named_robots,
+    validation_result,
+)
+
+if TYPE_CHECKING:
+    from host.lab.validation.folder import Validation
+
+PANEL = ROBOT
+
+
+def choose(
+    run: RunArgument,
+    out: FolderOption,
+    link: LinkOption = None,
+    driver: DriverOption = None,
+    port: PortOption = None,
+    trials: Annotated[int, typer.Option(help="Trials in all.")] = 5,
+    reset: ResetOption = None,
+    calibrated: CalibratedOption = None,
+    tracker: TrackerOption = None,
+    fitness: FitnessOption = None,
+    seed: SeedOption = 0,
+) -> Result:
+    """Find the behavior of a run that does best on this robot, damaged or not, in a few trials."""
+    from host.lab.validation.choose import choose
+
+    robot = named_robots([link] if link else None, driver, port, reset, tracker)
+    chosen = choose(run, robot, out, trials, seed, fitness, calibrated)
+    ranking = [one.model_dump() | {"controller": chosen.path(one.controller)} for one in chosen.ranking]
+    return validation_result(chosen, _lines(chosen), {"best": ranking[0], "ranking": ranking})
+
+
+def _lines(chosen: "Validation") -> list[str]:
+    best = chosen.ranking[0]
+    lines = [
+        f"Best on this robot: {best.name}, in {chosen.path(best.controller)}",
+        "  expected here  simulated  trials  behavior",
+    ]
+    for one in chosen.ranking:
+        lines.append(
+            f"{one.fitness:7.3f} +-{one.deviation:.3f}{one.simulated_fitness:11.3f}{one.trials:8}  {one.name}"
+        )
+    return lines

@@ -1,0 +1,53 @@
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from host.cli.common import ROBOT, FitnessOption, Result, SeedOption
+from host.cli.links import DriverOption, LinksOption, PortOption
+from host.cli.poses import CalibratedOption
+from host.cli.trials import (
+    FolderOption,
+    ResetOption,
+    RunArgument,
+    TrackerOption,
+    named_robots,
+    validation_result,
+)
+
+if TYPE_CHECKING:
+    from host.lab.validation.folder import Validation
+
+PANEL = ROBOT
+
+
+def validate(
+    run: RunArgument,
+    out: FolderOption,
+    link: LinksOption = None,
+    driver: DriverOption = None,
+    port: PortOption = None,
+    trials: Annotated[int, typer.Option(help="Trials of each behavior.")] = 3,
+    reset: ResetOption = None,
+    calibrated: CalibratedOption = None,
+    tracker: TrackerOption = None,
+    fitness: FitnessOption = None,
+    seed: SeedOption = 0,
+) -> Result:
+    """Run every behavior of a run on a robot or a twin, and say which ones transfer."""
+    from host.lab.validation.validate import validate
+
+    robots = named_robots(link, driver, port, reset, tracker)
+    validation = validate(run, robots, out, trials, seed, fitness, calibrated)
+    return validation_result(validation, _lines(validation), {})
+
+
+def _lines(validation: "Validation") -> list[str]:
+    found = validation.behaviors
+    lines = [
+        f"{sum(one.transfers for one in found)} of {len(found)} behaviors transfer.",
+        "  fitness  simulated   LSS  spread  behavior",
+    ]
+    for one in found:
+        figures = f"{one.fitness:9.3f}{one.simulated_fitness:11.3f}{one.lss:6.2f}{one.spread:8.2f}"
+        lines.append(f"{figures}  {one.name} {one.verdict}")
+    return lines

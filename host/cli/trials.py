@@ -1,0 +1,78 @@
+"""What the commands that queue trials on robots share."""
+
+import re
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from host.cli.common import Result
+
+if TYPE_CHECKING:
+    from host.lab.trials.queue import Robots
+    from host.lab.validation.folder import Finding, Validation
+
+RunArgument = Annotated[Path, typer.Argument(help="A run folder, or one controller file.")]
+FolderOption = Annotated[
+    Path, typer.Option("--out", help="The folder for trials and report. Name it again to carry on.")
+]
+ResetOption = Annotated[
+    str | None,
+    typer.Option(
+        "--reset",
+        metavar="ask|back-off",
+        help="Between trials a person puts the robot at its start, or it backs off and carries on.",
+    ),
+]
+TrackerOption = Annotated[
+    str | None,
+    typer.Option("--tracker", metavar="URL", help="Take poses from mqtt://HOST:PORT/TOPIC, for one robot."),
+]
+
+
+def named_robots(
+    links: list[str] | None, driver: str | None, port: str | None, reset: str | None, tracker: str | None
+) -> "Robots":
+    from host.lab.trials.queue import Robots
+
+    ask = ask_to_place if sys.stdin and sys.stdin.isatty() else None
+    return Robots(links or [], driver, port, reset and reset.strip().lower(), ask, tracker)
+
+
+def ask_to_place(instruction: str) -> None:
+    """With no terminal it only prints."""
+    print(instruction, file=sys.stderr)
+    if sys.stdin.isatty():
+        print("Press Enter to start.", file=sys.stderr)
+        if not sys.stdin.readline():
+            raise KeyboardInterrupt
+
+
+def validation_result(validation: "Validation", lines: list[str], fields: dict[str, Any]) -> Result:
+    """Writes the report page, and adds what both commands print to their own `lines` and `fields`."""
+    from host.reports.report import report
+
+    page, twin = report(validation.folder).report, validation.header.twin
+    behaviors = [_with_paths(finding, validation) for finding in validation.behaviors]
+    closing = ["These trials ran on a twin, not on a physical robot."] * twin + [f"Report: {page}"]
+    return Result(
+        fields | {"behaviors": behaviors, "twin": twin, "report": page},
+        "\n".join(lines + _causes(validation) + closing),
+    )
+
+
+def _causes(validation: "Validation") -> list[str]:
+    """Each cause once, with the figures of the first behavior that shows it."""
+    alike: dict[str, list[str]] = {}
+    for finding in validation.behaviors:
+        for cause in finding.causes:
+            alike.setdefault(re.sub(r" \(?\d+", "", cause), []).append(cause)
+    return [f"{same[0]} (Seen with {len(same)} of {len(validation.behaviors)}.)" for same in alike.values()]
+
+
+def _with_paths(finding: "Finding", validation: "Validation") -> dict[str, Any]:
+    fields: dict[str, Any] = finding.model_dump() | {"controller": validation.path(finding.controller)}
+    for trial in fields["trials"]:
+        trial |= {key: validation.path(trial[key]) for key in ("file", "simulated_file")}
+    return fields

@@ -1,0 +1,125 @@
+"""Evolution with robots in the simulator's place."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from host.controller import SUFFIX, Controller
+from host.evolution.evolve import evolve
+from host.evolution.experiment import Experiment
+from host.evolution.run import Run
+from host.evolution.scoring import Request, Scores
+from host.lab.trials.queue import Queue, Robots, open_queue, saying_how_to_resume
+from host.lab.trials.station import BACK_OFF
+from host.lab.trials.store import Order, Store, scaled
+from host.progress import Report, silent
+from worlds.descriptions import Source
+from worlds.fitness import Fitness, load_fitness
+from worlds.setup import Setup
+from worlds.trial import Trial
+
+TRIALS = "trials"  # in the run folder
+
+
+def evolve_on_robots(
+    experiment: Source | Experiment,
+    robots: Robots | str | Sequence[str],
+    out: Path | str,
+    *,
+    seed: int | None = None,
+    settings: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    resume: bool = False,
+    fitness: Fitness | None = None,
+    report: Report = silent,
+) -> Run:
+    """As `evolve`, with every controller scored on one of the `robots`: a link, several, or a `Robots`."""
+    experiment = Experiment.load(experiment).changed(settings or {})
+    experiment.check_setup()
+    store = Store(Path(out) / TRIALS, fitness or load_fitness(experiment.task.fitness), experiment.robot)
+    with (
+        open_queue(Robots.of(robots), experiment.setup, store, BACK_OFF) as queue,
+        saying_how_to_resume("Finished trials are kept; run the same command with --resume to carry on."),
+    ):
+        scorer = RobotScorer(queue, experiment, report)
+        return evolve(
+            experiment,
+            out,
+            seed=seed,
+            threads=threads,
+            resume=resume,
+            fitness=fitness,
+            scorer=scorer,
+            report=report,
+        )
+
+
+class RobotScorer:
+    def __init__(self, queue: Queue, experiment: Experiment, report: Report = silent) -> None:
+        self.name = "twin" if queue.twin else "robot"
+        self._queue, self._experiment, self._report = queue, experiment, report
+        self._announced = False
+
+    def score(self, request: Request) -> Scores:
+        orders, setup = self._orders(request), self._experiment.setup
+        self._run(orders, request)
+        shape = len(request), len(request.starts)
+        recorded = np.zeros(shape[1], bool) if request.recorded is None else request.recorded
+        fitness, steps, sampled = [], [], []
+        for order, wanted in zip(orders, np.tile(recorded, shape[0]), strict=True):
+            done = self._queue.store.load(order)
+            fitness.append(done.fitness)
+            steps.append(len(done.trial))
+            if wanted:
+                sampled.append(sample(done.trial, setup, request.columns, request.every))
+        samples = {
+            name: np.reshape([one[name] for one in sampled], (shape[0], recorded.sum(), -1))
+            for name in request.columns
+        }
+        return Scores(np.reshape(fitness, shape), samples, np.reshape(steps, shape))
+
+    def _orders(self, request: Request) -> list[Order]:
+        seeds = np.broadcast_to(request.seeds, (len(request), len(request.starts))).tolist()
+        orders = []
+        for index in range(len(request)):
+            name = f"{request.label}/{index + 1:03}"
+            controller = Controller(
+                name.replace("/", "-"), request.networks.take([index]), self._experiment.setup
+            )
+            if not (file := self._queue.store.folder / f"{name}{SUFFIX}").exists():
+                controller.save(file)
+            for episode, start in enumerate(request.starts):
+                orders.append(Order(f"{name}-{episode + 1}", controller, start, seeds[index][episode]))
+        return orders
+
+    def _run(self, orders: list[Order], request: Request) -> None:
+        kind, _, number = request.label.partition("-")
+        experiment, generation = self._experiment, int(number)
+        if kind != "generation":
+            self._queue.announce(len(self._queue.missing(orders)), ", to test the candidate champions")
+        elif not self._announced:
+            later = (experiment.generations - generation) * len(orders)
+            last = experiment.fresh_trials * experiment.task.epochs
+            remark = f"; each candidate champion then takes {last} more"
+            self._queue.announce(len(self._queue.missing(orders)) + later, remark)
+        self._announced = True
+        self._queue.run(
+            orders,
+            lambda done, _: self._report(generation - 1, f"{request.label}: trial {done}/{len(orders)}"),
+        )
+
+
+def sample(trial: Trial, setup: Setup, columns: Sequence[str], every: int) -> dict[str, np.ndarray]:
+    """As the simulator samples an episode: every so many steps, and the last row again once it has ended."""
+    trial = trial.rows(np.arange(0, setup.task.steps, every).clip(max=len(trial) - 1))
+    ranges = [scaled(sensor, trial[sensor.name]) for sensor in setup.input_sensors if sensor.kind == "range"]
+    nothing = np.zeros(len(trial))
+    known = {"battery": nothing + 1, "charging": nothing, **trial.columns}
+    known |= {
+        "cos": np.cos(trial["theta"]),
+        "sin": np.sin(trial["theta"]),
+        "nearest": np.max([nothing, *ranges], 0),
+    }
+    return {name: known[name].astype(np.float32) for name in columns}

@@ -1,0 +1,1 @@
+"""Many trials on robots: a queue that saves each, resumes, retries and resets."""

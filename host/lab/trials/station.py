@@ -1,0 +1,124 @@
+"""One robot of a queue, and how it gets from the end of one trial to the start of the next."""
+
+import contextlib
+import logging
+import math
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from host.controller import Controller
+from host.lab.errors import LinkError
+from host.lab.localization.tracker_feed import tracker_feed
+from host.lab.poses import Poses, with_poses
+from host.lab.replay import poses_of
+from host.lab.robot import ConnectedRobot
+from host.lab.trials import reflexes
+from host.lab.trials.store import Order, Store, is_whole
+from worlds.setup import Setup
+from worlds.trial import Trial
+
+PLACE, ASK, BACK_OFF = "place", "ask", "back-off"
+Ask = Callable[[str], object]  # shows an instruction, and returns once a person has followed it
+
+LOST_ERROR = 1.0  # diameters of `pose_error`
+FOUND_ERROR = 0.25
+MOST_WANDERS = 2
+
+
+class HaltedError(Exception):
+    """The queue is ending, for a reason that is reported elsewhere."""
+
+
+@dataclass(frozen=True)
+class Place:
+    pose: np.ndarray
+    error: float = 0.0  # meters; 0 if the robot was put there
+
+    @staticmethod
+    def at_end(trial: Trial) -> "Place":
+        return Place(poses_of(trial)[-1], max(float(trial["pose_error"][-1]), 1e-6))
+
+
+class Station:
+    def __init__(
+        self, robot: ConnectedRobot, setup: Setup, store: Store, reset: str, tracker: str | None = None
+    ) -> None:
+        self.robot, self.reset, self.failures = robot, reset, 0
+        self._store, self._tracker = store, tracker
+        self._setup = replace(setup, robot=store.calibrated)
+        self._place: Place | None = None
+        self._resumed, self._halt = not store.is_empty(), threading.Event()
+        if reset == BACK_OFF:
+            self._back_off, self._wander = reflexes.for_resets(self._setup, robot.sensors)
+
+    @property
+    def reset_seconds(self) -> float:
+        return self._back_off.setup.task.steps * self._setup.robot.period if self.reset == BACK_OFF else 0.0
+
+    def prepare(self, order: Order, ask: Ask | None) -> None:
+        """The part of a reset that may need a person, and so belongs to the main thread."""
+        if self.reset == BACK_OFF and self._place:
+            return
+        start = self._setup.starts[0] if self.reset == BACK_OFF else order.start
+        self._place = Place(start)
+        where = f"x = {start[0]:.3f} m, y = {start[1]:.3f} m, heading {math.degrees(start[2]):.0f} degrees"
+        if self.robot.can_place and self.reset != ASK:
+            return
+        if ask:
+            ask(f"Put {self.robot.label} at {where}, for {order.name}.")
+        elif self._resumed:  # it stands wherever the interrupted job left it
+            self._place = Place(start, math.inf)
+        else:
+            logging.getLogger("ethobot").info("%s is taken to stand at %s.", self.robot.label, where)
+
+    def carry_out(self, order: Order) -> None:
+        if self.failures:
+            self._halt.wait(self.failures)
+        start = self._reset(order.seed)
+        log = self._store.begin(order, self.robot.label, start.pose, start.error)
+        logged, poses = self._drive(order.controller, start, order.seed, log)
+        self._place = Place.at_end(self._store.finish(order, logged, poses))
+
+    def halt(self) -> None:
+        """From any thread: end the trial that is under way, and begin no other."""
+        self._halt.set()
+
+    def _reset(self, seed: int) -> Place:
+        assert self._place
+        if not self._place.error:
+            return self._place
+        diameter, size = self._setup.robot.diameter, np.array(self._setup.world.size)
+        if self._place.error > LOST_ERROR * diameter:
+            for _ in range(MOST_WANDERS):
+                self._place = self._moved(self._wander, Place(np.append(size / 2, 0), size.max() / 3), seed)
+                if self._place.error <= LOST_ERROR * diameter:
+                    break
+            # In a symmetrical world several places fit equally well, and any of them will do.
+            self._place = Place(self._place.pose, min(self._place.error, FOUND_ERROR * diameter))
+        return self._moved(self._back_off, self._place, seed)
+
+    def _moved(self, reflex: Controller, start: Place, seed: int) -> Place:
+        logged, poses = self._drive(reflex, start, seed)
+        world, robot = reflex.setup.world, reflex.setup.robot
+        return Place.at_end(with_poses(logged, world, robot, start.pose, poses, start.error)[0])
+
+    def _drive(
+        self, controller: Controller, start: Place, seed: int, log: Path | None = None
+    ) -> tuple[Trial, Poses]:
+        self._check_halt()
+        setup, self._place = controller.setup, Place(start.pose, math.inf)  # until the path is known
+        with tracker_feed(self._tracker) if self._tracker else contextlib.nullcontext() as tracked:
+            logged = self.robot.run(
+                controller, setup.task.steps, start.pose, not start.error, seed, log, self._check_halt
+            )
+            if log and not is_whole(logged, setup):
+                raise LinkError(f"{self.robot.label}: the link lost part of the log")
+            return logged, tracked() if tracked else "estimate"
+
+    def _check_halt(self, *_: object) -> None:
+        if self._halt.is_set():
+            raise HaltedError

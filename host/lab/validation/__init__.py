@@ -1,0 +1,1 @@
+"""Trying a repertoire on a robot: which behaviors transfer, and which is best there."""

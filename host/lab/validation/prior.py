@@ -1,0 +1,104 @@
+"""What simulation says of a repertoire's fitness on an unknown robot, as a Gaussian process over its behaviors.
+
+Two behaviors covary as far as the same faults hurt them, so one trial tells about all that lean on the same parts.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.random import Generator
+
+from host.controller import Controller
+from worlds.fitness import Fitness
+from worlds.networks import Networks
+from worlds.robot import MAX_DELAY, Robot
+from worlds.setup import Setup
+from worlds.simulator.simulator import Episodes, Simulator
+
+BODIES, SENSINGS, STARTS = 48, 4, 4  # every body is tried with several sets of sensors
+WHEEL_SPREAD, SENSOR_SPREAD, DEAD_BAND = 0.05, 0.3, 0.15
+WEAK_WHEEL_CHANCE, WEAKEST = 0.2, 0.4
+BAD_SENSORS = 0.7  # expected on one robot; each has from none to half of its gain
+UNFORESEEN = (
+    0.05  # share of the best simulated fitness by which a behavior may differ for causes not tried here
+)
+OPTIMISM = 1.0  # standard deviations
+
+
+@dataclass(frozen=True)
+class Belief:
+    mean: np.ndarray
+    covariance: np.ndarray
+    noise: np.ndarray  # the variance of one trial of each behavior
+
+    @property
+    def deviation(self) -> np.ndarray:
+        return np.sqrt(self.covariance.diagonal().clip(0))
+
+    def after(self, behavior: int, fitness: float) -> "Belief":
+        """Conditioned on one more trial."""
+        shared = self.covariance[behavior]
+        gain = shared / (shared[behavior] + self.noise[behavior])
+        mean = self.mean + gain * (fitness - self.mean[behavior])
+        return Belief(mean, self.covariance - np.outer(gain, shared), self.noise)
+
+    def most_promising(self) -> int:
+        return int(np.argmax(self.mean + OPTIMISM * self.deviation))
+
+
+def simulated_prior(
+    controllers: Sequence[Controller], robot: Robot, fitness: Fitness | None
+) -> tuple[np.ndarray, Belief]:
+    """Each behavior's fitness on `robot` as described, and the belief about a built one."""
+    rng, setup = np.random.default_rng(0), replace(controllers[0].setup, robot=robot)
+    networks = Networks.join([controller.network for controller in controllers])
+    described = _fitness([networks] * SENSINGS, setup, fitness, rng).mean(axis=(0, 2))
+    table = np.vstack(
+        [
+            _fitness(
+                [_with_other_gains(networks, setup, rng) for _ in range(SENSINGS)],
+                replace(setup, robot=_with_other_motors(robot, rng)),
+                fitness,
+                rng,
+            )
+            for _ in range(BODIES)
+        ]
+    )
+    means, floor = table.mean(axis=2), (UNFORESEEN * max(abs(described).max(), 1e-6)) ** 2
+    covariance = np.cov(means.T) + floor * (np.eye(len(controllers)) + 1)
+    return described, Belief(
+        means.mean(axis=0), covariance, table.var(axis=2, ddof=1).mean(axis=0) + floor / 10
+    )
+
+
+def _fitness(variants: list[Networks], setup: Setup, fitness: Fitness | None, rng: Generator) -> np.ndarray:
+    """[variants, behaviors, starts]"""
+    networks, starts = (
+        Networks.join(variants),
+        np.resize(setup.epoch_starts, (max(STARTS, setup.task.epochs), 3)),
+    )
+    seeds = rng.integers(0, 2**32, (len(networks), len(starts)), np.uint32)
+    outcomes = Simulator(setup, fitness).run(networks, Episodes.each(len(networks), starts, seeds))
+    return np.nan_to_num(outcomes.fitness, posinf=0, neginf=0).reshape(len(variants), -1, len(starts))
+
+
+def _with_other_motors(robot: Robot, rng: Generator) -> Robot:
+    motors = robot.motors
+    weakness = np.where(rng.random(2) < WEAK_WHEEL_CHANCE, rng.uniform(WEAKEST, 1, 2), 1)
+    changes = {
+        "strength": tuple((weakness * motors.strength).tolist()),
+        "gains": tuple(((1 + WHEEL_SPREAD * rng.uniform(-1, 1, 2)) * motors.gains).tolist()),
+        "dead_band": motors.dead_band + rng.uniform(0, DEAD_BAND) * robot.top_speed,
+        "delay": min(motors.delay + int(rng.integers(3)), MAX_DELAY),
+    }
+    return robot.model_copy(update={"motors": motors.model_copy(update=changes)})
+
+
+def _with_other_gains(networks: Networks, setup: Setup, rng: Generator) -> Networks:
+    """To a network, another gain of a sensor is another weight on the links that leave it."""
+    count = len(setup.input_sensors)
+    gains = 1 + SENSOR_SPREAD * rng.uniform(-1, 1, count)
+    gains = np.where(rng.random(count) < BAD_SENSORS / count, rng.uniform(-0.5, 0.5, count).clip(0), gains)
+    by_node = np.concatenate([[1], gains, [1]]).astype(np.float32)
+    return replace(networks, weights=networks.weights * by_node[networks.sources.clip(max=count + 1)])

@@ -1,0 +1,39 @@
+"""Every behavior of a run, several times on the robot."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from host.evolution.run import Run
+from host.lab.trials.queue import Robots
+from host.lab.validation.folder import Validation
+from host.lab.validation.job import check_trials, open_job, repertoire
+from host.progress import progress
+from worlds.descriptions import Source
+from worlds.fitness import Fitness
+from worlds.robot import Robot
+
+
+def validate(
+    run: Run | Path | str,
+    robots: Robots | str | Sequence[str],
+    out: Path | str,
+    trials: int = 3,
+    seed: int = 0,
+    fitness: Fitness | str | None = None,
+    calibrated: Source | Robot | None = None,
+) -> Validation:
+    """`run` may also be one controller file, and `robots` is a link, several, or a `Robots`.
+
+    Called again with the same `out`, it runs only the trials that are missing.
+    """
+    check_trials(trials)
+    controllers = repertoire(run)
+    starts, behaviors = controllers[0].setup.starts, range(len(controllers))
+    with open_job("validate", controllers, Robots.of(robots), Path(out), seed, fitness, calibrated) as job:
+        own = {one: [job.order(one, n, starts[n % len(starts)]) for n in range(trials)] for one in behaviors}
+        # Round by round, so that a battery that runs down weakens every behavior alike.
+        orders = [own[one][number] for number in range(trials) for one in behaviors]
+        job.announce(len(job.queue.missing(orders)), len(orders))
+        with progress("trial", len(orders)) as report:
+            job.queue.run(orders, report)
+        return job.conclude(own)
