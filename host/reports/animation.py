@@ -28,7 +28,7 @@ def animation(exhibits: Sequence[Exhibit]) -> bytes:
     figure.set_dpi(min(MOST_DPI, np.sqrt(MOST_PIXELS / figure.get_size_inches().prod())))
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    shown = [(axes, t) for axes, each in zip(figure.axes, exhibits, strict=True) for t in each.main_tracks]
+    shown = [(axes, t) for axes, each in zip(figure.axes, exhibits, strict=True) for t in each.tracks]
     times = np.linspace(0, max(np.ptp(track.trial["t"]) for _, track in shown), FRAMES)
     rows = [np.searchsorted((t.trial["t"] - t.trial["t"][0])[:-1], times) for _, t in shown]
     frames = []

@@ -25,15 +25,19 @@ SHOWN_EPISODES = slice(OWN_STARTS - 2, OWN_STARTS + 3)  # of the judge's
 
 @dataclass(frozen=True)
 class Track:
-    """A trial as it is shown."""
+    """A trial that is drawn bold and replayed, with others of its kind drawn faintly behind it."""
 
-    label: str
     trial: Trial
     color: str
+    others: Sequence[Trial] = ()
 
-    def path(self, world: World) -> list[Shape]:
+    def paths(self, world: World) -> list[Shape]:
+        faint = [_points(trial, PATH_POINTS // 2) for trial in self.others]
         x, y = _points(self.trial, PATH_POINTS).T
-        return path_shapes(x, y, world, self.color)
+        return [
+            Shape(faint, stroke=self.color, width=0.8, opacity=0.2),
+            *path_shapes(x, y, world, self.color),
+        ]
 
 
 @dataclass(frozen=True)
@@ -53,27 +57,17 @@ class Section:
 
 @dataclass(frozen=True)
 class Exhibit:
-    """One controller, with its simulated trial first among its tracks and any from a robot after it."""
+    """One controller, with its simulated track and, if it was tried on a robot, that one."""
 
     name: str
     controller: Controller
     fitness: float
     traits: Mapping[str, str]
     tracks: Sequence[Track]
-    other_starts: Sequence[Trial] = ()  # simulated
-    signatures: Sequence[Sequence[int]] = ()  # of the first two tracks
+    signatures: Sequence[Sequence[int]] = ()
     passed: bool | None = None
-    verdict: str = ""
+    remarks: Sequence[str] = ()
     evidence: Sequence[Table] = ()
-
-    @property
-    def main_tracks(self) -> Sequence[Track]:
-        """Those that the gallery shows and the replay plays."""
-        return self.tracks[:2]
-
-    def backdrop(self) -> Shape:
-        lines = [_points(trial, PATH_POINTS // 2) for trial in self.other_starts]
-        return Shape(lines, stroke=self.tracks[0].color, width=0.8, opacity=0.2)
 
 
 @dataclass(frozen=True)
@@ -82,7 +76,7 @@ class Contents:
     summary: str
     facts: Mapping[str, object]
     exhibits: Sequence[Exhibit] = ()
-    robot_kind: str = ""  # what ran the tracks after the first: "twin" or "real"
+    robot_kind: str = ""  # what ran the second tracks: "twin" or "real"
     sections: Sequence[Section] = ()
     notes: Sequence[str] = ()
 
@@ -93,7 +87,7 @@ def shown(value: object) -> str:
     if isinstance(value, int) or (isinstance(value, float) and abs(value) >= 1000):
         return f"{value:,.0f}"
     if isinstance(value, float):
-        return f"{value:.3f}"
+        return f"{value:.{3 if abs(value) < 2 else 2 if abs(value) < 100 else 1}f}"
     return "" if value is None else str(value)
 
 

@@ -67,7 +67,7 @@ def _figures(contents: Contents) -> Iterator[tuple[str, Figure]]:
 def _gallery(contents: Contents) -> Figure:
     world, exhibits = contents.exhibits[0].controller.setup.world, contents.exhibits
     pictures = [
-        world_picture(world, [each.backdrop(), *(shape for t in each.main_tracks for shape in t.path(world))])
+        world_picture(world, [shape for track in each.tracks for shape in track.paths(world)])
         for each in exhibits
     ]
     figure = gallery(pictures, [f"{each.name} ({each.fitness:.2f})" for each in exhibits])

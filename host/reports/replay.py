@@ -38,7 +38,7 @@ class Replay:
         ]
 
     def plain(self, exhibits: Sequence[Exhibit]) -> dict[str, Any]:
-        played = [exhibit.main_tracks for exhibit in exhibits]
+        played = [exhibit.tracks for exhibit in exhibits]
         frames = min(MOST_FRAMES, NUMBERS // (sum(map(len, played)) * (4 + len(self.sensors))))
         side = FOLLOWED_SIDE * self.setup.robot.diameter
         return {

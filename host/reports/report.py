@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from host.evolution.run import HEADER, Run
+from host.lab.validation.folder import HEADER as VALIDATION_HEADER
+from host.lab.validation.folder import Validation
 from host.reports import studies
 from host.reports.exhibits import Contents
 from host.reports.publish import publish, publish_figures
 from host.reports.runs import run_contents
+from host.reports.validations import validation_contents
 from protocol.errors import InputError
 
 
@@ -18,13 +21,13 @@ class Published:
 
 
 def report(
-    folder: Run | Path | str, out: Path | str | None = None, figures: Path | str | None = None
+    folder: Run | Validation | Path | str, out: Path | str | None = None, figures: Path | str | None = None
 ) -> Published:
     """`out` is the page, report.html in the folder by default, or else the gallery as .png, .svg or .gif.
 
     The folder `figures` gets every figure as a file of its own.
     """
-    path = folder.folder if isinstance(folder, Run) else Path(folder)
+    path = folder.folder if isinstance(folder, Run | Validation) else Path(folder)
     contents = _contents(path)
     saved = publish(contents, Path(out or path / "report.html"))
     return Published(saved, publish_figures(contents, Path(figures)) if figures else [])
@@ -33,6 +36,8 @@ def report(
 def _contents(folder: Path) -> Contents:
     if (folder / studies.HEADER).is_file():
         return studies.study_contents(folder)
+    if (folder / VALIDATION_HEADER).is_file():
+        return validation_contents(Validation(folder))
     if (folder / HEADER).is_file():
         return run_contents(Run(folder))
     raise InputError(f"{folder}: name the --out folder of `ethobot evolve`, `validate` or `study`")

@@ -10,13 +10,19 @@ from host.reports.figures import new_figure, styled, whole_ticks
 from host.reports.shapes import color
 from worlds.setup import Setup
 
+SCORERS = {
+    "simulator": "in the simulator",
+    "twin": "on a twin, which is a virtual robot",
+    "robot": "on a real robot",
+}
+
 
 def run_contents(run: Run) -> Contents:
     experiment, (noun, found) = run.experiment, _found(run)
     shown = found[:MOST_EXHIBITS]
     trials = simulated_trials([champion.controller for champion in shown], experiment.setup)
-    scorer = "the simulator" if run.header["scored_by"] == "simulator" else "the linked robots or twins"
-    notes = [f"Fitness was earned on fresh trials in {scorer}."]
+    scorer = SCORERS.get(run.header["scored_by"], "elsewhere")
+    notes = [f"Fitness was earned on fresh trials {scorer}."]
     notes.append(
         "Paths are simulated from five starts, three of them new to the robot. The one of median length is bold."
     )
@@ -27,12 +33,10 @@ def run_contents(run: Run) -> Contents:
         summary=about(experiment.setup),
         facts=_facts(run),
         exhibits=[
-            Exhibit(
-                c.name, c.controller, c.fitness, c.traits, [Track("simulated", typical, color(index))], others
-            )
+            Exhibit(c.name, c.controller, c.fitness, c.traits, [Track(typical, color(index), others)])
             for index, (c, (typical, *others)) in enumerate(zip(shown, trials, strict=True))
         ],
-        sections=[Section("Evolution", _charts(run))],
+        sections=[evolution_section(run)],
         notes=notes,
     )
 
@@ -60,11 +64,10 @@ def _facts(run: Run) -> dict[str, object]:
 
 
 @styled()
-def _charts(run: Run) -> dict[str, Figure]:
-    return {
-        "Fitness over time": _chart(run, "fitness", {"best": "best_fitness", "mean": "mean_fitness"}),
-        "Species over time": _chart(run, "species", {"species": "species"}),
-    }
+def evolution_section(run: Run) -> Section:
+    fitness = _chart(run, "fitness", {"best": "best_fitness", "mean": "mean_fitness"})
+    species = _chart(run, "species", {"species": "species"})
+    return Section("Evolution", {"Fitness over time": fitness, "Species over time": species})
 
 
 def _found(run: Run) -> tuple[str, Sequence[Champion]]:

@@ -74,7 +74,9 @@ def _means(summary: list[Row]) -> Table:
     cells: dict[str, dict[str, str]] = defaultdict(dict)
     for row in summary:
         if not row["test_world"]:
-            cells[row["condition"]][row["measure"]] = _with_interval(row, "mean")
+            own = cells[row["condition"]]
+            fewer = "" if own.setdefault("runs", row["runs"]) == row["runs"] else f"\nruns: {row['runs']}"
+            own[row["measure"]] = _with_interval(row, "mean") + fewer
     measures = list(dict.fromkeys(measure for row in cells.values() for measure in row))
     rows = [[condition, *map(row.get, measures)] for condition, row in cells.items()]
     return _table("Means", ["condition", *(name.replace("_", " ") for name in measures)], rows, MEANS_NOTE)

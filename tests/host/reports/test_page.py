@@ -48,7 +48,7 @@ def test_a_run_shows_each_behavior_and_fits_the_screen(small_run, visit, tmp_pat
 def test_the_replay_follows_the_trial(make_controller, visit, tmp_path):
     controller = make_controller()
     trial = simulate(controller, steps=1000).trial
-    exhibit = Exhibit("avoider", controller, 0.5, {}, [Track("simulated", trial, BLUE)])
+    exhibit = Exhibit("avoider", controller, 0.5, {}, [Track(trial, BLUE)])
     page = visit(publish(Contents("replay", "", {}, [exhibit]), tmp_path / "replay.html"))
     near = int(np.argmax(trial["ir2"] > 200))
     for row in (0, near, 999):
@@ -74,10 +74,8 @@ def test_markup_in_any_name_stays_text(make_controller, visit, tmp_path):
     controller = make_controller(world, Robot.load({"base": "khepera", "name": MARKUP}))
     trial = simulate(controller, steps=50).trial
     table = Table(MARKUP, [MARKUP], [[MARKUP]], MARKUP)
-    tracks = [Track(MARKUP, trial, BLUE), Track(MARKUP, trial, ORANGE)]
-    exhibit = Exhibit(
-        MARKUP, controller, 0.5, {MARKUP: MARKUP}, tracks, (), [[1], [2]], True, MARKUP, [table]
-    )
+    tracks = [Track(trial, BLUE), Track(trial, ORANGE)]
+    exhibit = Exhibit(MARKUP, controller, 0.5, {MARKUP: MARKUP}, tracks, [[1], [2]], True, [MARKUP], [table])
     sections = [Section(MARKUP, tables=[table])]
     contents = Contents(MARKUP, MARKUP, {MARKUP: MARKUP}, [exhibit], "twin", sections, [MARKUP])
     page = visit(publish(contents, tmp_path / "markup.html"), width=360)

@@ -7,7 +7,7 @@ from PIL import Image
 
 from host.evolution.evolve import evolve
 from host.reports import animation
-from host.reports.exhibits import Contents, Exhibit, Track
+from host.reports.exhibits import Contents, Exhibit, Track, shown
 from host.reports.page import page
 from host.reports.shapes import BLUE
 from host.simulate import simulate
@@ -49,7 +49,7 @@ def test_figures_are_saved_as_png_svg_and_gif(ethobot, tmp_path, monkeypatch):
 def test_twenty_behaviors_stay_under_three_megabytes(make_controller, robot):
     controller = make_controller(robot=robot)
     trial = simulate(controller).trial
-    exhibit = Exhibit("avoider", controller, 0.5, {}, [Track("simulated", trial, BLUE)], [trial] * 4)
+    exhibit = Exhibit("avoider", controller, 0.5, {}, [Track(trial, BLUE, [trial] * 4)])
     assert len(page(Contents("twenty", "", {}, [exhibit] * 20)).encode()) < 3_000_000
 
 
@@ -72,16 +72,20 @@ def test_a_study_shows_its_means_comparisons_and_curves(ethobot, visit, tmp_path
     }
     result = study(runs, tmp_path / "study", workers=1)
     ethobot("report", result.folder)
-    shown = visit(result.folder / "report.html", width=360)
+    opened = visit(result.folder / "report.html", width=360)
     best = next(row for row in result.summary if row["measure"] == "best_fitness")
-    cells = shown.get_by_role("region", name="Means").locator("tbody td").all_inner_texts()
-    assert cells[:2] == [best["condition"], f"{best['mean']:.3f}\n{best['low']:.3f} to {best['high']:.3f}"]
+    cells = opened.get_by_role("region", name="Means").locator("tbody td").all_inner_texts()
+    assert cells[:3] == [
+        best["condition"],
+        "2",
+        "{}\n{} to {}".format(*(shown(best[key]) for key in ("mean", "low", "high"))),
+    ]
     assert "<i>" in cells[0]
-    assert shown.get_by_role("region", name="Comparisons").locator("tbody tr").count() == len(
+    assert opened.get_by_role("region", name="Comparisons").locator("tbody tr").count() == len(
         result.comparisons
     )
-    assert shown.locator("img").count() == 4
-    assert shown.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    assert opened.locator("img").count() == 4
+    assert opened.evaluate("document.documentElement.scrollWidth <= innerWidth")
     (result.folder / "summary.csv").write_text("table;mean\nx;1")
     assert "was changed" in ethobot("report", result.folder, status=2)["error"]
 

@@ -1,0 +1,100 @@
+"""What the report of a validation shows."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from host.behavior.compare import compare
+from host.behavior.traits import differing_traits
+from host.lab.validation.folder import Expectation, Finding, Validation
+from host.reports.exhibits import MOST_EXHIBITS, Contents, Exhibit, Section, Table, Track
+from host.reports.runs import about, counted
+from host.reports.shapes import BLUE, ORANGE
+from host.trial_file import read_trial
+
+FAINT_TRIALS = 4
+TWIN_NOTE = (
+    "A twin is a virtual robot that runs the same agent as a physical one. No physical robot took part."
+)
+POSE_SOURCES = {
+    "estimate": "estimated from odometry, range readings and the map",
+    "odometry": "from odometry alone, which drifts",
+    "tracker": "from a tracker",
+}
+
+
+def validation_contents(validation: Validation) -> Contents:
+    found, setup = validation.behaviors, validation.setup
+    kind = "twin" if validation.header.twin else "real"
+    robot = f"a twin of {setup.robot.name}" if validation.header.twin else f"a real {setup.robot.name}"
+    trials = [trial for finding in found for trial in finding.trials]
+    sources = sorted({POSE_SOURCES.get(trial.pose_source, trial.pose_source) for trial in trials})
+    notes = [TWIN_NOTE] if validation.header.twin else []
+    notes.append(f"Its paths are {' or '.join(sources)}. Of several trials, the one of median LSS is bold.")
+    if len(found) > MOST_EXHIBITS:
+        notes.append(f"The first {MOST_EXHIBITS} behaviors are shown.")
+    return Contents(
+        title=f"{counted(len(found), 'behavior')} on {robot} in {setup.world.name}",
+        summary=about(setup),
+        facts={
+            "transfer": f"{sum(finding.transfers for finding in found)} of {len(found)}",
+            "trials": len(trials),
+            f"mean fitness, {kind}": float(np.mean([finding.fitness for finding in found])),
+            "mean fitness, simulated": float(np.mean([finding.simulated_fitness for finding in found])),
+        }
+        | ({"chosen": validation.ranking[0].name} if validation.ranking else {}),
+        exhibits=[_exhibit(validation, finding, kind) for finding in found[:MOST_EXHIBITS]],
+        robot_kind=kind,
+        sections=[_ranking(validation.ranking)] if validation.ranking else [],
+        notes=notes,
+    )
+
+
+def _exhibit(validation: Validation, finding: Finding, kind: str) -> Exhibit:
+    by_distance = sorted(finding.trials, key=lambda trial: trial.lss)
+    typical = by_distance.pop(len(by_distance) // 2)
+
+    def track(key: str, color: str) -> Track:
+        faint = [
+            read_trial(validation.path(getattr(trial, key)), ()) for trial in by_distance[-FAINT_TRIALS:]
+        ]
+        return Track(validation.trial(getattr(typical, key)), color, faint)
+
+    simulated, driven = track("simulated_file", BLUE), track("file", ORANGE)
+    return Exhibit(
+        name=finding.name,
+        controller=validation.controller(finding),
+        fitness=finding.fitness,
+        traits=finding.traits,
+        tracks=[simulated, driven],
+        signatures=compare(simulated.trial, driven.trial, validation.setup.world).signatures,
+        passed=finding.transfers,
+        remarks=_remarks(finding),
+        evidence=[_trials(finding, kind)],
+    )
+
+
+def _remarks(finding: Finding) -> list[str]:
+    ours, theirs = finding.simulated_traits, finding.traits
+    changes = [f"{trait} from {ours[trait]} to {theirs[trait]}" for trait in differing_traits(ours, theirs)]
+    traits = f"Traits that changed: {'; '.join(changes)}." if changes else "No trait changed."
+    alike = "itself" if finding.most_like == finding.name else finding.most_like
+    return [
+        f"It {finding.verdict}. Of the simulated behaviors it is most like {alike}. {traits}",
+        *finding.causes,
+    ]
+
+
+def _trials(finding: Finding, kind: str) -> Table:
+    header = ("trial", f"{kind} fitness", "simulated fitness", "LSS", "spread", "N-GLD", "LCD")
+    rows = [
+        (f"{number}{' (unsure)' * t.unsure}", t.fitness, t.simulated_fitness, t.lss, t.spread, t.n_gld, t.lcd)
+        for number, t in enumerate(finding.trials, start=1)
+    ]
+    return Table(f"Trials of {finding.name}", header, rows)
+
+
+def _ranking(ranking: Sequence[Expectation]) -> Section:
+    header = ("behavior", "expected fitness", "give or take", "simulated fitness", "trials")
+    rows = [(one.name, one.fitness, one.deviation, one.simulated_fitness, one.trials) for one in ranking]
+    return Section("The choice", tables=[Table("The chosen behavior, then the rest", header, rows)])
