@@ -35,4 +35,5 @@ def species_by_topology(
     genomes: Genomes, parents: Population | None, threshold: float, rng: Generator
 ) -> np.ndarray:
     old = parents.genomes.take(parents.representatives(rng)) if parents else genomes.take([])
-    return speciate(partial(compatibility, Genomes.join([old, genomes])), len(old), len(genomes), threshold)
+    distances = partial(compatibility, Genomes.join([old, genomes]), enough=float(threshold))
+    return speciate(distances, len(old), len(genomes), threshold)

@@ -5,7 +5,7 @@ import json
 import platform
 import zlib
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,8 @@ from host.evolution.run import CHECKPOINT, EXPERIMENT, FINALISTS, FORMAT, HEADER
 from host.files import csv_text, write_atomically
 from protocol.errors import InputError
 from worlds.user_code import is_reference
+
+WRITERS = 8  # each file waits for the disk, and the waits can overlap
 
 
 def header(
@@ -62,7 +64,7 @@ def begin(folder: Path, experiment: Experiment, new_header: dict[str, Any]) -> N
     if (folder / RESULT).exists():
         _set_aside(Run(folder))
     if not (folder / CHECKPOINT).exists():
-        _write_json(folder / HEADER, new_header)
+        write_atomically(folder / HEADER, json.dumps(new_header, indent=2) + "\n")
     write_atomically(folder / EXPERIMENT, tomli_w.dumps(experiment.portable()))
 
 
@@ -77,25 +79,27 @@ def save_result(
 ) -> None:
     networks, totals = finalists.genomes.networks(), evolution.statistics[-1]
 
-    def saved(index: int, name: str, file: str) -> dict[str, Any]:
-        Controller(name, networks.take([index]), evolution.experiment.setup).save(folder / f"{file}{SUFFIX}")
-        return {"name": name, "controller": f"{file}{SUFFIX}", "fitness": float(finalists.fitness[index])}
+    def saved(index: int, name: str, subfolder: str = "champions/") -> dict[str, Any]:
+        file = f"{subfolder}{name}{SUFFIX}"
+        Controller(name, networks.take([index]), evolution.experiment.setup).save(folder / file)
+        return {"name": name, "controller": file, "fitness": float(finalists.fitness[index])}
 
     for left_over in folder.glob(f"champions/champion-*{SUFFIX}"):
         left_over.unlink()
-    names = [f"champion-{index + 1:02}" for index in range(finalists.champions)]
+    indices = range(finalists.champions)
+    with ThreadPoolExecutor(WRITERS) as pool:
+        champions = list(pool.map(saved, indices, [f"champion-{index + 1:02}" for index in indices]))
     result = {
         "generations": totals["generation"],
         "evaluations": totals["evaluations"],
         "robot_steps": totals["robot_steps"],
-        "best": saved(0, "best", "best"),
+        "best": saved(0, "best", subfolder=""),
         "champions": [
-            saved(index, name, f"champions/{name}") | {"evidence": asdict(evidence[index])}
-            for index, name in enumerate(names)
+            entry | {"evidence": vars(each)} for entry, each in zip(champions, evidence, strict=True)
         ],
     }
     storage.save(folder / FINALISTS, finalists.genomes)
-    _write_json(folder / RESULT, result)
+    write_atomically(folder / RESULT, json.dumps(result) + "\n")
 
 
 def _set_aside(run: Run) -> None:
@@ -114,7 +118,3 @@ def _checksum(function: Any) -> int | None:
         return zlib.crc32(inspect.getsource(function).encode())
     except (OSError, TypeError):  # typed at a prompt, or not a plain function
         return None
-
-
-def _write_json(path: Path, fields: dict[str, Any]) -> None:
-    write_atomically(path, json.dumps(fields, indent=2) + "\n")

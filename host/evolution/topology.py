@@ -8,10 +8,17 @@ from worlds.simulator.compiling import kernel
 WEIGHT_COEFFICIENT = 0.4
 
 
-def compatibility(genomes: Genomes, newcomers: np.ndarray, representative: int) -> np.ndarray:
-    """NEAT's distance with N = 1: genes that only one has, plus 0.4 times the others' mean weight gap."""
+def compatibility(
+    genomes: Genomes, newcomers: np.ndarray, representative: int, enough: float = np.inf
+) -> np.ndarray:
+    """NEAT's distance with N = 1: genes that only one has, plus 0.4 times the others' mean weight gap.
+
+    Counting stops at `enough`, so a distance from there up says only that the two are that far apart.
+    """
     distances = np.empty(len(newcomers))
-    _compare(genomes.offsets, genomes.innovations, genomes.weights, newcomers, representative, distances)
+    _compare(
+        genomes.offsets, genomes.innovations, genomes.weights, newcomers, representative, enough, distances
+    )
     return distances
 
 
@@ -31,19 +38,21 @@ def _compare(
     weights: np.ndarray,
     newcomers: np.ndarray,
     representative: int,
+    enough: float,
     distances: np.ndarray,
 ) -> None:
     for index in range(len(newcomers)):
-        ours, our_end = offsets[newcomers[index]], offsets[newcomers[index] + 1]
-        theirs, their_end = offsets[representative], offsets[representative + 1]
-        genes, matches, gap = our_end - ours + their_end - theirs, 0, 0.0
-        while ours < our_end and theirs < their_end:
-            if innovations[ours] == innovations[theirs]:
+        first, ours = offsets[newcomers[index]], offsets[newcomers[index] + 1] - 1
+        their_first, theirs = offsets[representative], offsets[representative + 1] - 1
+        unmatched, matches, gap = 0, 0, 0.0
+        # From the newest gene back, since that is where strangers differ.
+        while ours >= first and theirs >= their_first and unmatched < enough:
+            lead = innovations[ours] - innovations[theirs]
+            if lead == 0:
                 matches += 1
                 gap += abs(weights[ours] - weights[theirs])
-                ours, theirs = ours + 1, theirs + 1
-            elif innovations[ours] < innovations[theirs]:
-                ours += 1
-            else:
-                theirs += 1
-        distances[index] = genes - 2 * matches + WEIGHT_COEFFICIENT * gap / max(matches, 1)
+            unmatched += lead != 0
+            ours -= lead >= 0
+            theirs -= lead <= 0
+        unmatched += abs((ours - first) - (theirs - their_first))
+        distances[index] = unmatched + WEIGHT_COEFFICIENT * gap / max(matches, 1)

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Generator, Sequence
-from concurrent.futures import CancelledError
 from pathlib import Path
 
 from host.files import write_atomically
@@ -41,9 +40,10 @@ def run_on_cluster(
                 failure, files = future.result()
             except KilledWorker:
                 failure, files = "every worker that tried it died, perhaps for lack of memory", {}
-            except CancelledError:
+            except Exception as error:  # a run's own failure is a result, so this is the cluster's
                 raise JobError(
-                    f"lost the scheduler at {scheduler}; run the same command to carry on"
+                    f"the cluster at {scheduler} failed ({type(error).__name__}: {error}). Check that its scheduler "
+                    "is up and that every node has this release of ethobot; the same command carries on"
                 ) from None
             future.release()
             _store(files, out / run.folder)

@@ -2,21 +2,17 @@
 
 import hashlib
 import json
-import math
-import pkgutil
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 from host.evolution.evolve import run_experiment
 from host.evolution.experiment import Experiment
 from host.evolution.scoring import SimulatedScorer
 from host.files import write_atomically
-from host.studies.measures import MEASURES
+from host.studies.measures.taking import take_measures
 from protocol.errors import EthobotError
 from worlds.fitness import builtin_fitness
 from worlds.setup import Setup
@@ -99,30 +95,11 @@ def _measured(job: Job, folder: Path, threads: int, load: Loader) -> dict[str, A
     run = run_experiment(
         experiment, folder, simulated, load(method) if is_reference(method) else None, resume=True
     )
-    seed = int(np.random.default_rng([experiment.seed, 0, 0, 1]).integers(2**31))  # apart from the run's own
-
-    def measure(names: list[str], simulator: Simulator) -> dict[str, float | None]:
-        functions = [
-            load(name) if is_reference(name) else pkgutil.resolve_name(MEASURES[name]) for name in names
-        ]
-        found = {
-            key: value for function in functions for key, value in function(run, simulator, seed).items()
-        }
-        return {str(key): _number(value) for key, value in found.items()}
-
-    setups = [
-        Setup(World.checked(world, "study"), experiment.robot, experiment.task) for world in job.test_worlds
-    ]
-    return {
-        "job": job.fingerprint(),
-        "run": measure(job.measures, simulated.simulator),
-        "tests": {
-            each.world.name: measure(job.test_measures, Simulator(each, fitness, threads)) for each in setups
-        },
-    }
-
-
-def _number(value: Any) -> float | None:
-    if value is None or not math.isfinite(value):
-        return None
-    return int(value) if isinstance(value, int | np.integer) else float(f"{value:.8g}")
+    tests = {}
+    for fields in job.test_worlds:
+        setup = Setup(World.checked(fields, "study"), experiment.robot, experiment.task)
+        tests[setup.world.name] = take_measures(
+            job.test_measures, run, Simulator(setup, fitness, threads), load
+        )
+    own = take_measures(job.measures, run, simulated.simulator, load)
+    return {"job": job.fingerprint(), "run": own, "tests": tests}

@@ -5,6 +5,7 @@ import os
 import queue
 import subprocess
 import sys
+import threading
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import suppress
@@ -40,6 +41,9 @@ def run_locally(
         pool.shutdown(wait=False, cancel_futures=True)
         for worker in crew:
             worker.dismiss()
+        pool.shutdown()
+        for worker in crew:
+            worker.close()
 
 
 class _Worker:
@@ -48,6 +52,7 @@ class _Worker:
     def __init__(self) -> None:
         self._process = self._start()
         self._dismissed = False
+        self._restarting = threading.Lock()
 
     def perform(self, request: list[object]) -> str | None:
         process = self._process
@@ -57,14 +62,20 @@ class _Worker:
         if answer := process.stdout.readline():
             return json.loads(answer)
         status = process.wait()
-        if not self._dismissed:
-            self._process = self._start()
+        with self._restarting:
+            if not self._dismissed:
+                self.close()
+                self._process = self._start()
         return f"its process ended with status {status}, perhaps for lack of memory"
 
     def dismiss(self) -> None:
-        self._dismissed = True
-        self._process.kill()
-        self._process.wait()
+        with self._restarting:
+            self._dismissed = True
+            self._process.kill()
+
+    def close(self) -> None:
+        with suppress(OSError), self._process:
+            pass  # leaving closes its pipes, and waits for it
 
     @staticmethod
     def _start() -> "subprocess.Popen[str]":

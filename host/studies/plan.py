@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +17,8 @@ from host.studies.description import MAX_RUNS, Runs, Study, dotted
 from host.studies.job import Job
 from protocol.errors import InputError
 from worlds.descriptions import Source
-from worlds.fitness import load_fitness
+from worlds.fitness import Fitness, load_fitness
+from worlds.scoring import reward_function
 from worlds.setup import Setup
 from worlds.user_code import is_reference, load_function
 from worlds.world import World
@@ -113,22 +114,24 @@ def _conditions(table: Runs, settings: Mapping[str, Any], folder: Path, origin: 
     test_worlds = [World.load(world, folder) for world in table.test_worlds]
     _refuse_repeats((world.name for world in test_worlds), f"{origin}: the test world")
     measures, test_measures = (_located(names, folder) for names in (table.measures, table.test_measures))
+    fitness_named = cache(load_fitness)  # so that a user's function is compiled once
     for combination in itertools.product(*factors.values()):
         changes = table.set | {key: value for _, level in combination for key, value in level.items()}
         experiment = base.changed(changes, folder, origin).changed(settings, origin="--set")
-        _check(experiment, test_worlds)
+        _check(experiment, fitness_named(experiment.task.fitness), test_worlds)
         levels = {key: label for key, (label, _) in zip(factors, combination, strict=True)}
         yield Condition(
             table.name, levels, Job.of(experiment, measures, test_worlds, test_measures), table.seeds
         )
 
 
-def _check(experiment: Experiment, test_worlds: list[World]) -> None:
-    experiment.check_setup()
-    load_fitness(experiment.task.fitness)
+def _check(experiment: Experiment, fitness: Fitness, test_worlds: list[World]) -> None:
     Evolution(experiment)
-    for world in test_worlds:
-        Setup(world, experiment.robot, experiment.task).start_pose()
+    experiment.check_setup()
+    for world in (experiment.world, *test_worlds):
+        setup = Setup(world, experiment.robot, experiment.task)
+        setup.start_pose()
+        reward_function(setup, fitness)
 
 
 def _located(measures: list[str], folder: Path) -> list[str]:

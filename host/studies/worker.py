@@ -13,10 +13,10 @@ def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the study ends its workers itself
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # the user's code may print
+    from host.studies.job import perform  # slow, so only once Ctrl-C is ignored
+
     requests: queue.SimpleQueue[str] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=[requests], daemon=True).start()
-    from host.studies.job import perform
-
     while True:
         text, folder, threads = json.loads(requests.get())
         print(json.dumps(perform(text, Path(folder), threads)), file=answers, flush=True)

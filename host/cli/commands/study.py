@@ -1,3 +1,4 @@
+from collections import defaultdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -45,6 +46,10 @@ def study(
 def _text(result: "StudyResult") -> str:
     lines, heading = ["Means, with their 95% intervals:"], None
     rows = [row for row in result.summary if row["runs"] and not row["test_world"]]
+    values: dict[tuple[str, str], set[float | None]] = defaultdict(set)
+    for row in rows:
+        values[row["table"], row["measure"]] |= {row["mean"], row["low"]}
+    rows = [row for row in rows if len(values[row["table"], row["measure"]]) > 1]  # others never vary
     width = max((len(row["condition"]) for row in rows), default=0)
     for row in rows:
         if heading != (heading := f"{row['table']}: {row['measure']}"):

@@ -5,6 +5,7 @@ import platform
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
@@ -67,16 +68,15 @@ def test_a_kill_before_any_write_resumes_to_the_same_bytes(tmp_path, monkeypatch
     """Files appear only by renaming, so these are all the states in which a kill can leave the folder."""
     monkeypatch.setattr(evolving, "SECONDS_BETWEEN_CHECKPOINTS", 0)
     arguments = {"seed": seed, "settings": GROWING | {"method": method, "population": 6, "generations": 3}}
-    states, rename = [], Path.replace
+    states, rename, one_at_a_time = [], Path.replace, threading.Lock()
 
     def remember(path, target):
-        states.append(
-            {file.relative_to(tmp_path / "whole"): file.read_bytes() for file in files(tmp_path / "whole")}
-        )
-        return rename(path, target)
-
-    def files(folder):
-        return [path for path in folder.rglob("*") if path.is_file() and path.name != ".lock"]
+        with one_at_a_time:
+            files = [
+                file for file in (tmp_path / "whole").rglob("*") if file.is_file() and file.name != ".lock"
+            ]
+            states.append({file.relative_to(tmp_path / "whole"): file.read_bytes() for file in files})
+            return rename(path, target)
 
     with monkeypatch.context() as patch:
         patch.setattr(Path, "replace", remember)

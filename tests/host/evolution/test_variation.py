@@ -139,6 +139,9 @@ def test_distances_between_genomes_match_their_definitions():
     sets, missing = [genes(genomes, index) for index in range(12)], missing_genes(genomes)
     for column, theirs in enumerate(sets):
         distances = compatibility(genomes, np.arange(12), column)
+        assert np.array_equal(
+            compatibility(genomes, np.arange(12), column, enough=20.0).clip(0, 20), distances.clip(0, 20)
+        )
         for row, ours in enumerate(sets):
             gaps = [abs(ours[gene][2] - theirs[gene][2]) for gene in ours.keys() & theirs.keys()]
             assert distances[row] == pytest.approx(
