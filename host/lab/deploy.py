@@ -1,12 +1,13 @@
-"""One controller, once, on a robot; and finding the path of such a trial afterwards."""
+"""One controller, or a set that switches when trapped, once, on a robot; and such a trial's path, afterwards."""
 
 import contextlib
 import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
-from host.controller import Controller
+from host.controller import Controller, load_set
 from host.lab.connect import connect
 from host.lab.localization.tracker import require_inside
 from host.lab.localization.tracker_feed import tracker_feed
@@ -25,7 +26,7 @@ from worlds.world import World
 
 
 def deploy(
-    controller: Controller | Path | str,
+    controller: Controller | Sequence[Controller] | Path | str,
     link: str | None = None,
     out: Path | str | None = None,
     world: Source | World | None = None,
@@ -43,15 +44,16 @@ def deploy(
 
     The path is estimated with the `calibrated` robot file, unless a `tracker` (file or MQTT topic) gives it.
     """
-    controller = _controller(controller, out)
-    setup = controller.setup.changed(world, steps)
+    refuse_existing(out)
+    members = load_set(controller)
+    setup = members[0].setup.changed(world, steps)
     pose, fitted = _start(setup, start, no_map), load_calibrated(calibrated, setup.robot)
     fitness = load_fitness(fitness) if isinstance(fitness, str) else fitness
     reward_function(setup, fitness)  # a fitness that cannot be used is refused before the robot moves
     try:
         with tracker_feed(tracker) if tracker else contextlib.nullcontext() as tracked:
             with connect(link, setup, driver, port) as robot, progress("Steps", setup.task.steps) as report:
-                logged = robot.run(controller, setup.task.steps, pose, seed=seed, out=out, report=report)
+                logged = robot.run(members, setup.task.steps, pose, seed=seed, out=out, report=report)
             poses = _poses(tracked() if tracked else None, setup.world, no_map)
         return _saved(assess(logged, setup, pose, fitness, poses, fitted), out)
     except (EthobotError, KeyboardInterrupt) as error:
@@ -61,7 +63,7 @@ def deploy(
 
 
 def locate(
-    controller: Controller | Path | str,
+    controller: Controller | Sequence[Controller] | Path | str,
     trial: Trial | Path | str,
     out: Path | str | None = None,
     world: Source | World | None = None,
@@ -72,9 +74,10 @@ def locate(
     no_map: bool = False,
 ) -> Assessment:
     """What `deploy` does once the robot has stopped, for a trial that it logged. `start` defaults to its first pose."""
-    controller = _controller(controller, out)
+    refuse_existing(out)
+    members = load_set(controller)
     trial = trial if isinstance(trial, Trial) else read_trial(trial)
-    setup = controller.setup.changed(world)
+    setup = members[0].setup.changed(world)
     if not setup.task.battery:  # with one, a trial that ends early has earned less
         setup = setup.changed(steps=len(trial))
     pose = poses_of(trial)[0] if start is None else _start(setup, start, no_map)
@@ -84,10 +87,9 @@ def locate(
     return _saved(assess(trial, setup, pose, fitness, poses, fitted), out)
 
 
-def _controller(controller: Controller | Path | str, out: Path | str | None) -> Controller:
-    if out is not None and Path(out).exists():
-        raise InputError(f"{out} exists already; choose another name, or remove it")
-    return controller if isinstance(controller, Controller) else Controller.load(controller)
+def refuse_existing(path: Path | str | None) -> None:
+    if path is not None and Path(path).exists():
+        raise InputError(f"{path} exists already; choose another name, or remove it")
 
 
 def _start(setup: Setup, start: tuple[float, float, float] | None, no_map: bool) -> np.ndarray:

@@ -9,7 +9,7 @@ import numpy as np
 
 from host.behavior.distances import lss_between
 from host.behavior.signatures import cell_numbers, signature
-from host.lab.localization.estimate import Localizer
+from host.lab.localization.estimate import estimate
 from host.lab.localization.odometry import by_odometry
 from host.lab.localization.particles import BLOCKED, SPEED
 from host.lab.localization.tracker import by_tracker
@@ -84,7 +84,7 @@ def with_poses(
         return trial, _doubt(trial, world, robot)
     if poses == "odometry":
         return by_odometry(trial, robot, start, start_error), "with no map, nothing corrects their drift"
-    best, rows = Localizer(trial, world, robot, start, start_error).best(), step_numbers(trial)
+    best, rows = estimate(trial, world, robot, start, start_error), step_numbers(trial)
     if best.misfit > HOPELESS_MISFIT:
         doubt = f"the readings do not fit the world {world.name}; check the world and the start"
         return by_odometry(trial, robot, start, start_error), doubt

@@ -11,9 +11,10 @@ from host.files import write_atomically
 from host.lab.calibration.drive import guarded, script
 from host.lab.calibration.fit import SURE_ERROR, fit_robot
 from host.lab.connect import connect
-from host.lab.deploy import say_where
+from host.lab.deploy import refuse_existing, say_where
+from host.lab.localization.evidence import readings_by_step
 from host.lab.poses import with_poses
-from host.lab.replay import noiseless_bodies, poses_of, predict, sense_at
+from host.lab.replay import noiseless_bodies, poses_by_step, poses_of, predict, sense_at
 from host.progress import progress
 from host.trial_file import read_trial
 from protocol.errors import EthobotError, InputError, JobError
@@ -65,9 +66,8 @@ def calibrate(
             "give either a robot to drive (--link, or --driver and --port) or logs of earlier trials"
         )
     log = Path(out).with_suffix(".csv") if out and not logs else None
-    for path in filter(None, (out, log)):
-        if Path(path).exists():
-            raise InputError(f"{path} exists already; choose another name, or remove it")
+    refuse_existing(out)
+    refuse_existing(log)
     if out and Path(out).suffix.lower() != ".toml":
         raise InputError(f"{out}: a robot file's name ends in .toml")
     try:
@@ -159,10 +159,9 @@ def _errors(trials: list[Trial], world: World, robot: Robot) -> Errors:
     sensors = [s for s in robot.all_sensors if s.kind == "range" and all(s.name in trial for trial in trials)]
     if not sensors:
         return Errors(float(path), None)
-    expected = sense_at(
-        noiseless_bodies(world, robot, sensors), np.vstack([poses_of(trial) for trial in trials])
-    )
-    read = np.vstack([np.column_stack([trial[sensor.name] for sensor in sensors]) for trial in trials])
+    poses = np.vstack([poses_by_step(trial) for trial in trials])
+    expected = sense_at(noiseless_bodies(world, robot, sensors), poses)
+    read = np.vstack([readings_by_step(trial, sensors) for trial in trials])
     zero, one = np.array([sensor.scale for sensor in sensors]).T
     inputs = ((np.array([expected, read]) - zero) / (one - zero)).clip(0, 1)
     return Errors(float(path), float(np.sqrt(np.nanmean(np.square(inputs[0] - inputs[1])))))

@@ -11,6 +11,7 @@ from protocol.errors import InputError
 from worlds.robot import Guard, Robot, Sensor
 from worlds.setup import GUARDED_ARC, Setup
 
+LEG = 0.35, 0.6  # the shortest and the longest, as shares of the world's shorter side
 LONGEST_LEG = 12.0  # seconds
 CRAWL, CRAWL_SECONDS = 0.3, 3.0  # a slow turn up to this share of the top speed and back shows the dead band
 GAP = (
@@ -24,7 +25,7 @@ def script(setup: Setup, seconds: float, seed: int) -> np.ndarray:
     robot, rng, pieces = setup.robot, np.random.default_rng(seed), []
     steps = round(seconds / robot.period)
     for leg in itertools.count():
-        duration = min(rng.uniform(0.35, 0.6) * min(setup.world.size) / robot.top_speed, LONGEST_LEG)
+        duration = min(rng.uniform(*LEG) * min(setup.world.size) / robot.top_speed, LONGEST_LEG)
         bend = rng.uniform(0, 1.5) * robot.track / (duration * robot.top_speed)
         pieces.append(
             np.tile(rng.permutation([1, 1 - min(bend, 0.3)]), (math.ceil(duration / robot.period), 1))

@@ -4,33 +4,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from host.lab.localization.particles import (
-    BLOCKED,
-    COS,
-    DRAG,
-    LEFT_GAIN,
-    LOSS,
-    RECORDED,
-    ROWS,
-    RUB,
-    SIN,
-    SLIDES,
-    Steps,
-    X,
-    Y,
-    advance,
-)
+from host.lab.localization import particles
+from host.lab.localization.particles import CONTACT, COS, LOSS, RECORDED, SIN, WHEELS, Steps, X, Y
 from worlds.simulator.block import LANES
 from worlds.simulator.bodies import Bodies
 
-WHEELS = slice(LEFT_GAIN, SLIDES)  # the left gain, the right gain and the track
 FEWEST = 8 * LANES
-SLIDING_SHARE, MOST_FRICTION = 0.85, 0.6
-WINDOW = 2
-FRESH_GUESSES = 32  # at a resampling, one particle in this many guesses anew how it behaves in contact
+WINDOW = 2  # radii of travel, at most, between two chances to resample
 LAG = 1000  # steps of hindsight that each pose gets, at least
 ROUGHENING = 0.25  # share of the wheels' spread that is drawn anew at a resampling
-CONTACT = slice(RUB, DRAG + 1)
+SLIDING_SHARE, MOST_FRICTION = 0.85, 0.6  # of the guesses at how the robot behaves against an obstacle
+FRESH_GUESSES = 32  # at a resampling, one particle in this many guesses that anew
 CONTACT_DRIFT = 0.01
 
 
@@ -38,9 +22,8 @@ CONTACT_DRIFT = 0.01
 class Belief:
     """What is known before a pass."""
 
-    start: np.ndarray  # x, y, radians
-    start_spread: np.ndarray  # standard deviations
-    wheels: np.ndarray  # rows of left gain, right gain and track to draw from
+    starts: np.ndarray  # rows of x, y and radians to draw from
+    wheels: np.ndarray  # likewise of left gain, right gain and track
     sensor_gains: np.ndarray
 
 
@@ -57,13 +40,13 @@ class Track:
 
 def follow(bodies: Bodies, steps: Steps, belief: Belief, most: int, rng: np.random.Generator) -> Track:
     """Uses up to `most` particles, and fewer while they agree."""
-    bodies.place(belief.start, rng.integers(2**32, size=LANES))
+    bodies.place(belief.starts[0], rng.integers(2**32, size=LANES))
     bodies.block["sensor_gain"][: len(bodies.sensors)] = belief.sensor_gains[:, None]
     cloud = _first_cloud(belief, most, rng)
     ancestry, window = _Ancestry(2 * float(bodies.block["radius"])), WINDOW * bodies.grid.refresh_steps
     for start in range(0, len(steps.travel), window):
         paths = np.empty((min(window, len(steps.travel) - start), RECORDED, cloud.shape[1]), np.float32)
-        advance(bodies.block, bodies.grid, steps, start, cloud, paths)
+        particles.advance(bodies.block, bodies.grid, steps, start, cloud, paths)
         weights = np.exp(cloud[LOSS].min() - cloud[LOSS])
         weights /= weights.sum()
         ancestry.add(paths, weights)
@@ -80,8 +63,8 @@ def follow(bodies: Bodies, steps: Steps, belief: Belief, most: int, rng: np.rand
 
 
 def _first_cloud(belief: Belief, count: int, rng: np.random.Generator) -> np.ndarray:
-    cloud = np.zeros((ROWS, count), np.float32)
-    cloud[X], cloud[Y], theta = rng.normal(belief.start, belief.start_spread, (count, 3)).T
+    cloud = np.zeros((particles.ROWS, count), np.float32)
+    cloud[X], cloud[Y], theta = rng.choice(belief.starts, count).T
     cloud[COS], cloud[SIN] = np.cos(theta), np.sin(theta)
     cloud[WHEELS] = rng.choice(belief.wheels, count).T
     _guess_contact(cloud, rng)
@@ -89,7 +72,7 @@ def _first_cloud(belief: Belief, count: int, rng: np.random.Generator) -> np.nda
 
 
 def _guess_contact(cloud: np.ndarray, rng: np.random.Generator) -> None:
-    cloud[SLIDES] = rng.random(cloud.shape[1]) < SLIDING_SHARE
+    cloud[particles.SLIDES] = rng.random(cloud.shape[1]) < SLIDING_SHARE
     cloud[CONTACT] = rng.uniform(0, MOST_FRICTION, (2, cloud.shape[1]))
 
 
@@ -115,7 +98,7 @@ def _roughen(cloud: np.ndarray, rng: np.random.Generator) -> None:
     draws = rng.standard_normal((5, cloud.shape[1]), np.float32)
     wheels += ROUGHENING * (root @ draws[:3]) - (1 - (1 - ROUGHENING**2) ** 0.5) * apart
     cloud[CONTACT] = (cloud[CONTACT] + CONTACT_DRIFT * draws[3:]).clip(0, 1)
-    if cloud[BLOCKED].mean() < 0.1:
+    if cloud[particles.BLOCKED].mean() < 0.1:
         _guess_contact(cloud[:, ::FRESH_GUESSES], rng)
     cloud[LOSS] = 0
 

@@ -2,12 +2,13 @@
 
 import numpy as np
 
-from host.lab.localization.estimate import start_spread, wheel_spreads
 from host.lab.localization.evidence import wheel_travel
+from host.lab.localization.priors import likely_starts, likely_wheels
 from host.lab.log_reader import dead_reckoning
 from host.lab.replay import step_numbers
 from worlds.robot import Robot
 from worlds.trial import Trial
+from worlds.world import MAX_SIDE
 
 DRAWS = 16  # of robots that the file could be describing
 
@@ -24,8 +25,8 @@ def by_odometry(trial: Trial, robot: Robot, start: np.ndarray, start_error: floa
 
     x, y, theta = path(start, stated)
     variance = np.zeros(len(trial))
-    for wheels in stated * (1 + wheel_spreads(robot) * rng.uniform(-1, 1, (DRAWS, 3))):
-        other = path(rng.normal(start, start_spread(robot, start_error)), wheels)
+    starts = likely_starts(robot, start, min(start_error, MAX_SIDE), DRAWS, rng)
+    for other in map(path, starts, likely_wheels(robot, DRAWS, rng)):
         variance += ((other[0] - x) ** 2 + (other[1] - y) ** 2) / DRAWS
     stalls = [trial[s.name][1:] > 0.5 for s in robot.all_sensors if s.kind == "stall" and s.name in trial]
     return trial.with_columns(

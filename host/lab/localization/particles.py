@@ -18,7 +18,7 @@ from worlds.simulator.sensing import sense
 # A particle is a column of these rows. Against an obstacle it SLIDES (1) or stops (0); as it slides,
 # friction slows it by RUB and turns it by DRAG.
 X, Y, COS, SIN, SPEED, BLOCKED, LEFT_GAIN, RIGHT_GAIN, TRACK, SLIDES, RUB, DRAG, LOSS = range(ROWS := 13)
-RECORDED = BLOCKED + 1
+RECORDED, WHEELS, CONTACT = BLOCKED + 1, slice(LEFT_GAIN, TRACK + 1), slice(RUB, DRAG + 1)
 OUTLIER = 9.0  # the squared error at which a reading's loss is half of its ceiling
 SHUDDER = 0.15  # the most that contact turns a robot at random, in radians per radius of blocked travel
 

@@ -25,23 +25,20 @@ def fit_gains(sensors: list[Sensor], steps: Steps, expected: np.ndarray) -> np.n
 
 def count_misfits(
     sensors: list[Sensor], steps: Steps, expected: np.ndarray, gains: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """By step, the weight of the range readings that are far off, and of those that had anything to say."""
-    wrong, telling = np.zeros((2, len(expected)))
+) -> tuple[np.ndarray, np.ndarray, float]:
+    """By step, the weight of the range readings that are far off and of those that tell anything; and the loss."""
+    (wrong, telling), total = np.zeros((2, len(expected))), 0.0
     for index, sensor in enumerate(sensors):
         if sensor.kind == "range":
-            far_off, not_blank = (
-                squared_error(
-                    _saturated(gains[index] * guess, sensor),
-                    steps.readings[:, index],
-                    *steps.tolerances[index],
-                )
-                > OUTLIER
+            readings, weights = steps.readings[:, index], steps.weights[:, index]
+            error, from_blank = (
+                squared_error(_saturated(gains[index] * guess, sensor), readings, *steps.tolerances[index])
                 for guess in (expected[:, index], sensor.response[-1][1])
             )
-            wrong += steps.weights[:, index] * far_off
-            telling += steps.weights[:, index] * (far_off | not_blank)
-    return wrong, telling
+            wrong += weights * (error > OUTLIER)
+            telling += weights * (np.maximum(error, from_blank) > OUTLIER)
+            total += weights @ loss(error)
+    return wrong, telling, total
 
 
 def _saturated(readings: np.ndarray | float, sensor: Sensor) -> np.ndarray:

@@ -1,0 +1,28 @@
+"""What a robot's start and wheels may really be, given what the user and its file say."""
+
+import math
+
+import numpy as np
+
+from worlds.robot import Robot
+
+START_SPREAD = 0.006, math.radians(3)  # standard deviations of a robot that is put down by hand
+WHEEL_SPREADS = 0.06, 0.06, 0.1  # shares of the gains and the track, where the file states no `uncertainty`
+MARGIN = 1.2  # on an uncertainty that it does state
+
+
+def start_spread(robot: Robot, error: float) -> np.ndarray:
+    """Standard deviations of x, y and theta. A start that is itself an estimate is `error` meters further off."""
+    position = math.hypot(START_SPREAD[0], error)
+    heading = math.hypot(START_SPREAD[1], min(error / robot.diameter / 2, math.pi))
+    return np.array([position, position, heading])
+
+
+def likely_wheels(robot: Robot, count: int, rng: np.random.Generator, doubted: bool = False) -> np.ndarray:
+    """Rows of left gain, right gain and track. A `doubted` file's own uncertainty may be too small."""
+    uncertainty = robot.uncertainty
+    stated = MARGIN * np.array([uncertainty.wheel_gain, uncertainty.wheel_gain, uncertainty.track])
+    spreads = np.where(doubted | (stated == 0), np.maximum(stated, WHEEL_SPREADS), stated)
+    deviations = spreads * rng.uniform(-1, 1, (count, 3))
+    deviations[::8] /= 10  # the file may well be right
+    return np.array([*robot.motors.gains, robot.track]) * (1 + deviations)

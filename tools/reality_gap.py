@@ -1,0 +1,172 @@
+"""Measures localization and calibration against the physics twin's hidden truth.
+
+Each fault seed is one robot. It is calibrated, and runs behaviors that were evolved for the stated robot and
+for the calibrated one. The filter's settings were chosen on seeds below 100.
+"""
+
+import argparse
+import tempfile
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from host.behavior.distances import lss_between
+from host.behavior.signatures import signature
+from host.controller import Controller
+from host.evolution.evolve import evolve
+from host.files import csv_text, write_atomically
+from host.lab.calibration.calibrate import calibrate
+from host.lab.connect import connect
+from host.lab.poses import assess
+from host.lab.replay import poses_of, predict
+from host.trial_file import read_trial
+from worlds.networks import Networks
+from worlds.robot import Robot
+from worlds.scoring import score
+from worlds.setup import Setup
+from worlds.trial import Trial
+
+WORLDS = ("circle", "four-circles")
+MOST_ERROR, MOST_DISTANCE = 0.04, 0.15
+ODOMETRY, BEFORE, AFTER, AGAIN = "raw odometry", "before calibration", "after calibration", "evolved again"
+
+
+@dataclass(frozen=True)
+class Row:
+    case: str
+    seed: int
+    world: str
+    behavior: str
+    error: float  # mean meters from the truth
+    lss: float
+    unsure: bool
+    stated_error: float
+    fitness_error: float
+    prediction: float  # meters by which that robot file misses the true place 10 s later
+    rubbing: float  # the share of the trial that the robot truly spent against an obstacle
+    seconds: float
+
+    @property
+    def passed(self) -> bool:
+        return self.error < MOST_ERROR and self.lss <= MOST_DISTANCE
+
+
+class Twin:
+    """One faulty robot in one world."""
+
+    def __init__(self, seed: int, setup: Setup, folder: Path) -> None:
+        self.seed, self.setup, self.folder = seed, setup, folder / f"{setup.world.name}-{seed}"
+        self.link = f"twin:mujoco?faults={seed}&truth={self.folder}"
+
+    def run(self, controllers: list[Controller]) -> list[tuple[Controller, np.ndarray, Trial, Trial]]:
+        """Each controller with its stated start, its log and the truth."""
+        trials = []
+        with connect(self.link, self.setup) as robot:
+            for number, controller in enumerate(controllers):
+                start = self.setup.starts[(self.seed + number) % len(self.setup.starts)]
+                log = robot.run(controller, self.setup.task.steps, start, seed=number)
+                truth = read_trial(max(self.folder.glob("*.csv"), key=lambda path: int(path.stem)))
+                trials.append((controller, start, log, log.with_columns(**truth.columns)))
+        return trials
+
+    def row(
+        self, case: str, robot: Robot, controller: Controller, start: np.ndarray, log: Trial, truth: Trial
+    ) -> Row:
+        world, began = self.setup.world, time.process_time()
+        found = assess(
+            log, self.setup, start, poses="odometry" if case == ODOMETRY else "estimate", calibrated=robot
+        )
+        seconds = time.process_time() - began
+        return Row(
+            case=case,
+            seed=self.seed,
+            world=world.name,
+            behavior=controller.name,
+            error=float(np.hypot(*(poses_of(found.trial) - poses_of(truth)).T[:2]).mean()),
+            lss=lss_between(signature(found.trial, world), signature(truth, world)),
+            unsure=found.unsure,
+            stated_error=found.pose_error,
+            fitness_error=abs(found.fitness - score(truth, self.setup)),
+            prediction=predict(truth, world, robot),
+            rubbing=float(truth["blocked"].mean()),
+            seconds=seconds,
+        )
+
+
+def behaviors(world: str, robot: str | Path, seed: int, count: int, folder: Path) -> list[Controller]:
+    """Picked at random from those of one run with the default settings."""
+    out = Path(tempfile.mkdtemp(dir=folder)) / "run"
+    found = evolve(world, out, seed=seed, settings={"robot": str(robot)}, threads=1).behaviors
+    return [found[index].controller for index in np.random.default_rng(seed).permutation(len(found))[:count]]
+
+
+def pusher(setup: Setup) -> Controller:
+    """Drives straight on, whatever it sees."""
+    wheels = 1 + len(setup.input_names) + np.arange(2)
+    return Controller("pusher", Networks.alike(0, np.zeros(2, int), wheels, np.ones((1, 2))), setup)
+
+
+def measure(seed: int, world: str, robot: str, count: int, folder: Path) -> tuple[list[Row], list[Row]]:
+    twin = Twin(seed, Setup.load(world, robot, "navigation"), folder)
+    stated, file = twin.setup.robot, twin.folder.with_suffix(".toml")
+    fitted = calibrate(stated, world, file, twin.link).robot
+    rows = []
+    for trial in twin.run(behaviors(world, robot, seed, count, folder)):
+        rows += [twin.row(*case, *trial) for case in ((ODOMETRY, stated), (BEFORE, stated), (AFTER, fitted))]
+    rows += [
+        twin.row(AGAIN, fitted, *trial) for trial in twin.run(behaviors(world, file, seed, count, folder))
+    ]
+    [push] = twin.run([pusher(twin.setup)])
+    return rows, [twin.row(case, stated, *push) for case in (ODOMETRY, BEFORE)]
+
+
+def summarize(rows: list[Row], pushes: list[Row]) -> None:
+    print(
+        "| Poses | Within both limits | Median error, mm | Misses flagged | Hits flagged | CPU-s, mean and most |"
+    )
+    for case in (ODOMETRY, BEFORE, AFTER, AGAIN):
+        own = [row for row in rows if row.case == case]
+        hits, misses = ([row.unsure for row in own if row.passed == passed] for passed in (True, False))
+        seconds = [row.seconds for row in own]
+        print(
+            f"| {case} | {len(hits)} of {len(own)} ({len(hits) / len(own):.0%}) "
+            f"| {1000 * np.median([row.error for row in own]):.1f} | {sum(misses)} of {len(misses)} "
+            f"| {sum(hits)} of {len(hits)} | {np.mean(seconds):.2f}, {max(seconds):.2f} |"
+        )
+    for case in (BEFORE, AFTER):
+        own = [row for row in rows if row.case == case]
+        free = [row.prediction for row in own if row.rubbing == 0]
+        print(
+            f"{case}: 10-s prediction {1000 * np.mean([row.prediction for row in own]):.1f} mm; "
+            f"{1000 * np.mean(free):.1f} mm in the {len(free)} trials that touched nothing; "
+            f"fitness off by {np.mean([row.fitness_error for row in own]):.3f} on average"
+        )
+    for case in (ODOMETRY, BEFORE):
+        errors = [row.fitness_error for row in pushes if row.case == case]
+        print(f"pushing a wall, {case}: fitness off by {np.mean(errors):.4f}, at most {max(errors):.4f}")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--robot", default="epuck")
+    parser.add_argument("--first-seed", type=int, default=1000)
+    parser.add_argument("--seeds", type=int, default=20, help="they take turns in the two worlds")
+    parser.add_argument("--behaviors", type=int, default=5, help="per robot")
+    parser.add_argument("--table", type=Path, help="a CSV file for a row per trial")
+    options = parser.parse_args()
+    rows, pushes = [], []
+    with tempfile.TemporaryDirectory() as folder:
+        for seed in range(options.first_seed, options.first_seed + options.seeds):
+            found = measure(seed, WORLDS[seed % 2], options.robot, options.behaviors, Path(folder))
+            rows, pushes = rows + found[0], pushes + found[1]
+    if options.table:
+        write_atomically(
+            options.table, csv_text([[*asdict(rows[0])], *([*asdict(row).values()] for row in rows)])
+        )
+    summarize(rows, pushes)
+
+
+if __name__ == "__main__":
+    main()
