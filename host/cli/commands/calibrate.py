@@ -40,7 +40,12 @@ def calibrate(
     if before.readings is not None:
         lines.append(f"  Range inputs      {before.readings:.3f}, {after.readings:.3f}")
     lines.append(f"Use it with `evolve --set robot={out}` and `deploy --calibrated {out}`.")
-    fields = {"robot": out, "log": result.log, "seconds": result.seconds, "track": fitted.track}
+    fields: dict[str, object] = {
+        "robot": out,
+        "log": result.log,
+        "seconds": result.seconds,
+        "track": fitted.track,
+    }
     fields |= {"before": dataclasses.asdict(before), "after": dataclasses.asdict(after)}
     return Result(
         fields | {"motors": motors.plain(), "uncertainty": fitted.uncertainty.plain()}, "\n".join(lines)

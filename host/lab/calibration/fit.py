@@ -85,7 +85,8 @@ def _fit_sensors(robot: Robot, world: World, trials: Sequence[Trial]) -> tuple[l
     ):
         curve = fit_curve(sensor, stimulus, read)
         groups[sensor.name] = single(sensor, response=curve.response, noise=round(curve.noise, 3))
-        uneven += [curve.unevenness] * (sensor.kind == "range" and curve.unevenness is not None)
+        if sensor.kind == "range" and curve.unevenness is not None:
+            uneven.append(curve.unevenness)
     unevenness = min(float(np.median(uneven)), MOST_UNEVENNESS) if uneven else robot.uncertainty.sensor_gain
     return list(groups.values()), unevenness
 

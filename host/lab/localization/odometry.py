@@ -3,7 +3,7 @@
 import numpy as np
 
 from host.lab.localization.evidence import wheel_travel
-from host.lab.localization.priors import likely_starts, likely_wheels
+from host.lab.localization.priors import likely_wheels, start_spread
 from host.lab.log_reader import dead_reckoning
 from host.lab.replay import step_numbers
 from worlds.robot import Robot
@@ -19,13 +19,12 @@ def by_odometry(trial: Trial, robot: Robot, start: np.ndarray, start_error: floa
     stated, rng = np.array([*robot.motors.gains, robot.track]), np.random.default_rng(0)
 
     def path(first: np.ndarray, wheels: np.ndarray) -> np.ndarray:
-        return np.column_stack([first, dead_reckoning(first, *(travel * wheels[:2, None]), wheels[2])])[
-            :, rows
-        ]
+        left, right = travel * wheels[:2, None]
+        return np.column_stack([first, dead_reckoning(first, left, right, wheels[2])])[:, rows]
 
     x, y, theta = path(start, stated)
     variance = np.zeros(len(trial))
-    starts = likely_starts(robot, start, min(start_error, MAX_SIDE), DRAWS, rng)
+    starts = rng.normal(start, start_spread(robot, min(start_error, MAX_SIDE)), (DRAWS, 3))
     for other in map(path, starts, likely_wheels(robot, DRAWS, rng)):
         variance += ((other[0] - x) ** 2 + (other[1] - y) ** 2) / DRAWS
     stalls = [trial[s.name][1:] > 0.5 for s in robot.all_sensors if s.kind == "stall" and s.name in trial]

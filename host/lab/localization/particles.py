@@ -4,7 +4,7 @@ They run no network, so their state lies in the block's room for a network's val
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,12 +33,13 @@ class Steps(NamedTuple):
     tolerances: np.ndarray  # a row per sensor: a share of the reading, and a number of its units
 
 
-def squared_error(expected: float, reading: float, share: float, units: float) -> float:
+def squared_error(expected: Any, reading: Any, share: float, units: float) -> Any:
+    """Of numbers here, and of arrays elsewhere."""
     error = (expected - reading) / (0.5 * share * (abs(expected) + abs(reading)) + units)
     return error * error
 
 
-def loss(error: float) -> float:
+def loss(error: Any) -> Any:
     """Of a squared error. It has a ceiling, so that a stray echo or a dead sensor cannot outvote the rest."""
     return 0.5 * OUTLIER * error / (OUTLIER + error)
 
