@@ -1,0 +1,81 @@
+"""Does switching get a robot out of traps? `python tools/switching.py [SEEDS]` prints the medians over seeds.
+
+For each seed: evolve `circle`, let `pick` choose a set on its own practice worlds, then try that set, the best
+single behavior, and that behavior with a back-up-and-turn reflex on 100 trap worlds that none of them has met.
+"""
+
+import itertools
+import sys
+import tempfile
+
+import numpy as np
+
+from host.controller import Controller
+from host.evolution.evolve import evolve
+from host.switching import measure, pick
+from worlds.networks import Networks
+
+UNSEEN_WORLDS = range(5000, 5100)
+TRIALS = 500
+BACK_STEPS, TURN_STEPS = 10, 17  # about 25 mm, then a right angle
+TOUCHING = 0.85  # the input of a front sensor that sets the reflex off
+FIRM = 100.0  # a weight that overrules all evolved ones
+
+
+def with_reflex(controller: Controller) -> Networks:
+    """The reflex as hidden nodes: a trigger for each front sensor, then a chain that passes a pulse along."""
+    network, setup = controller.network, controller.setup
+    left = 1 + len(setup.input_names)
+    front = [node for node, sensor in enumerate(setup.input_sensors, 1) if np.cos(sensor.heading) > 0.5]
+    first = left + 2 + int(network.hidden[0])
+    triggers, chain = np.split(first + np.arange(len(front) + BACK_STEPS + TURN_STEPS), [len(front)])
+    links = [(0, node, -FIRM / 2) for node in chain]
+    links += [(before, after, FIRM) for before, after in itertools.pairwise(chain)]
+    for sensor, trigger in zip(front, triggers, strict=True):
+        links += [(sensor, trigger, FIRM), (0, trigger, -TOUCHING * FIRM), (trigger, chain[0], FIRM)]
+    for step, node in enumerate(chain):
+        links += [
+            (node, chain[0], -10 * FIRM),
+            (node, left, -FIRM if step < BACK_STEPS else FIRM),
+            (node, left + 1, -FIRM),
+        ]
+    sources, targets, weights = (
+        np.append(old, new)
+        for old, new in zip(
+            (network.sources, network.targets, network.weights), zip(*links, strict=True), strict=True
+        )
+    )
+    return Networks.alike(chain[-1] + 1 - left - 2, sources, targets, weights[None])
+
+
+def trapped_and_fitness(seed: int) -> list[tuple[float, float]]:
+    with tempfile.TemporaryDirectory() as folder:
+        chosen = pick(evolve("circle", folder, seed=seed, threads=1), threads=1)
+    members = [controller.network for controller in chosen.controllers]
+    networks = Networks.join([chosen.single.network, with_reflex(chosen.single), *members])
+    setups = [chosen.single.setup.changed(f"traps-{number}") for number in UNSEEN_WORLDS]
+    size = len(members)
+    sets = [[0], [1]], [list(range(2, 2 + size))]
+    records = [record for alike in sets for record in measure(networks, alike, setups, TRIALS, threads=1)]
+    return [(record.trapped, record.fitness) for record in records]
+
+
+def main(seeds: int) -> None:
+    results = np.array([trapped_and_fitness(seed) for seed in range(1, seeds + 1)])
+    with np.errstate(invalid="ignore", divide="ignore"):
+        shares = np.nan_to_num(results / results[:, :1], nan=1.0)
+    print(
+        "| | Trapped | Against the single | Fitness | Against the single |\n| --- | --- | --- | --- | --- |"
+    )
+    names = "Best single behavior", "The same with a reflex", "Switching set"
+    for name, (trapped, fitness), ratios in zip(
+        names, np.median(results, 0), np.median(shares, 0), strict=True
+    ):
+        print(f"| {name} | {trapped:.1%} | {ratios[0]:.2f} | {fitness:.3f} | {ratios[1]:.2f} |")
+    print(
+        f"\nThe set is trapped at most half as often for {(shares[:, 2, 0] <= 0.5).sum()} of {seeds} seeds."
+    )
+
+
+if __name__ == "__main__":
+    main(int(sys.argv[1]) if sys.argv[1:] else 20)
