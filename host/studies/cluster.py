@@ -18,11 +18,13 @@ def run_on_cluster(
     """Each run as it ends, with its failure if any. Dask gives a lost worker's runs to another."""
     try:
         from distributed import Client, KilledWorker, as_completed
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'ethobot[cluster]'") from None
     if any("start_from" in run.condition.job.experiment for run in runs):
         raise InputError("start_from names a folder that a cluster cannot read; run without --scheduler")
     try:
+        get_address_host_port(scheduler)  # a client given a malformed address hangs on leaving
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)
     except ValueError as error:
         raise InputError(f"--scheduler {scheduler}: {error}; give it as tcp://HOST:PORT") from None

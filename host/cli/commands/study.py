@@ -46,10 +46,17 @@ def study(
 def _text(result: "StudyResult") -> str:
     lines, heading = ["Means, with their 95% intervals:"], None
     rows = [row for row in result.summary if row["runs"] and not row["test_world"]]
-    values: dict[tuple[str, str], set[float | None]] = defaultdict(set)
+    values: dict[tuple[str, str], set[float]] = defaultdict(set)
     for row in rows:
-        values[row["table"], row["measure"]] |= {row["mean"], row["low"]}
-    rows = [row for row in rows if len(values[row["table"], row["measure"]]) > 1]  # others never vary
+        values[row["table"], row["measure"]] |= {
+            row["mean"],
+            row["mean"] if row["low"] is None else row["low"],
+        }
+    rows = [  # leave out what never varies, such as the species of a method that has one
+        row
+        for row in rows
+        if row["measure"] == "best_fitness" or len(values[row["table"], row["measure"]]) > 1
+    ]
     width = max((len(row["condition"]) for row in rows), default=0)
     for row in rows:
         if heading != (heading := f"{row['table']}: {row['measure']}"):

@@ -1,8 +1,13 @@
+import re
 from pathlib import Path
 
 import pytest
 
 from host.evolution.experiment import Experiment, parse_settings
+from host.evolution.methods import METHODS
+from host.evolution.settings import Breeding
+
+DOCS = Path(__file__).parents[3] / "docs"
 
 
 @pytest.fixture(autouse=True)
@@ -103,3 +108,13 @@ def test_a_bad_setting_is_named_and_makes_no_folder(ethobot, setting, message):
 def test_a_bad_file_is_named(ethobot, text, message):
     Path("mine.toml").write_text(text)
     assert message in ethobot("evolve", "mine.toml", "--out", "run", status=2)["error"]
+
+
+def test_the_docs_list_every_key_and_method_and_their_example_loads():
+    page = (DOCS / "evolving.md").read_text(encoding="utf-8")
+    words = {*Experiment.model_fields, *Breeding.model_fields, *METHODS} - {"name", "about"}
+    assert words <= set(re.findall(r"`([\w-]+)`", page))
+    Path("my-maze.toml").write_text("size = [1, 1]")
+    Path("example.toml").write_text(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[0])
+    example = Experiment.load("example.toml")
+    assert [example.robot.name, example.robot.motors.noise, example.task.steps] == ["epuck", 0.05, 2000]

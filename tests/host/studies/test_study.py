@@ -1,10 +1,13 @@
 import csv
 import json
 import os
+import re
 import shutil
+import socket
 import subprocess
 import sys
 import time
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
@@ -15,8 +18,10 @@ from PIL import Image
 
 from host.evolution.evolve import evolve
 from host.evolution.run import Run
+from host.studies import cluster
 from host.studies.description import Study
 from host.studies.study import PlannedStudy, study
+from protocol.errors import InputError, JobError
 from tests.host.evolution.runs import SMALL, contents
 
 ROOT = Path(__file__).parents[3]
@@ -242,3 +247,19 @@ def test_a_mistake_is_named_before_any_run_starts(ethobot, tmp_path, text, messa
     (tmp_path / "bad.toml").write_text(f'experiment = "circle"\n{text}')
     assert message in ethobot("study", tmp_path / "bad.toml", "--out", tmp_path / "out", status=2)["error"]
     assert not (tmp_path / "out").exists()
+
+
+def test_a_scheduler_that_is_mistyped_or_silent_is_named(project, tmp_path, monkeypatch):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.1)
+    with pytest.raises(InputError, match="tcp://HOST:PORT"):
+        study(project / "study.toml", tmp_path, scheduler="127.0.0.1")
+    with socket.socket() as silent, pytest.raises(JobError, match="no Dask scheduler answers"):
+        silent.bind(("127.0.0.1", 0))
+        study(project / "study.toml", tmp_path, scheduler=f"tcp://127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_the_docs_list_every_key_and_their_examples_load():
+    page = (ROOT / "docs/studies.md").read_text(encoding="utf-8")
+    assert set(Study.model_fields) - {"about"} <= set(re.findall(r"`(\w+)`", page))
+    examples = map(tomllib.loads, re.findall(r"```toml.*?\n(.*?)```", page, re.DOTALL))
+    assert [len(PlannedStudy(example).runs) for example in examples] == [60, 80]
