@@ -88,7 +88,7 @@ def _checked(columns: dict[str, np.ndarray]) -> Trial:
     if missing := [name for name in POSE if name not in columns]:
         raise InputError(f"no column `{missing[0]}`; a trial needs t (s), x, y (m) and theta (rad)")
     trial = Trial({name: columns[name] for name in (*POSE, *columns)})
-    placed = np.isfinite([trial[name] for name in POSE]).all(axis=0)
+    placed = np.logical_and.reduce([np.isfinite(trial[name]) for name in POSE])
     if not placed.any():
         raise InputError("no row has all of t, x, y and theta")
     trial = trial if placed.all() else trial.rows(placed)

@@ -116,7 +116,7 @@ def _on_a_common_grid(first: Trial, second: Trial) -> tuple[Trial, Trial, World]
     first, second = (
         trial.with_columns(x=trial["x"] - left, y=trial["y"] - bottom) for trial in (first, second)
     )
-    return first, second, World(size=(side, side))
+    return first, second, World.load({"size": (side, side)})
 
 
 def _column_differences(first: Trial, second: Trial) -> dict[str, ColumnDifference]:

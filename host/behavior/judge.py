@@ -32,16 +32,9 @@ def examine(networks: Networks, simulator: Simulator, seed: int) -> list[Evidenc
     )
     profiles = Profiles.join(parts)
     near = [row for batch in batches for row in _near(profiles, batch)]
-    columns = np.concatenate(fitness), np.concatenate(stuck), profiles.spread()
-    return [
-        Evidence(*numbers, traits, others)
-        for numbers, traits, others in zip(
-            np.round(np.array(columns, float).T, 6).tolist(),
-            profiles.traits(observer.traits),
-            near,
-            strict=True,
-        )
-    ]
+    numbers = np.array([np.concatenate(fitness), np.concatenate(stuck), profiles.spread()], float).T.round(6)
+    rows = zip(numbers.tolist(), profiles.traits(observer.traits), near, strict=True)
+    return [Evidence(mean, share, spread, traits, others) for (mean, share, spread), traits, others in rows]
 
 
 def fresh_episodes(setup: Setup, seed: int) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ from host.behavior.signatures import SKIPPED_PART
 from worlds.simulator.compiling import kernel
 
 GRID = 8
+SIDE = float(GRID)
 DIRECTIONS = 8
 OPEN, WALL, OBSTACLE = range(3)  # what a place is near to
 
@@ -39,10 +40,10 @@ MEASURES = (
 
 
 class Arena(NamedTuple):
-    width: np.float32
-    height: np.float32
-    diameter: np.float32
-    widest_arc: np.float32  # a radius, in diameters
+    width: float
+    height: float
+    diameter: float
+    widest_arc: float  # a radius, in diameters
     surroundings: np.ndarray  # a raster of OPEN, WALL and OBSTACLE, with row 0 at y = 0
 
 
@@ -64,7 +65,7 @@ def measure_paths(
     return dict(zip(MEASURES, measures.T, strict=True)), routes, shapes
 
 
-def _moves(x: np.ndarray, y: np.ndarray, diameter: np.float32, moves: np.ndarray) -> None:
+def _moves(x: np.ndarray, y: np.ndarray, diameter: float, moves: np.ndarray) -> None:
     for k in range(len(moves)):
         dx, dy = x[k + 1] - x[k], y[k + 1] - y[k]
         moves[k] = np.sqrt(dx * dx + dy * dy) / diameter
@@ -204,8 +205,7 @@ def _chord(x: np.ndarray, y: np.ndarray, start: int, end: int) -> float:
 
 def _spread(grids: np.ndarray, layer: int, u: float, v: float, length: float) -> None:
     """Over the four cells nearest to a point of the unit square, so that no edge splits two close paths."""
-    cells = np.float32(GRID)
-    u, v = min(max(u * cells - 0.5, 0.0), cells - 1.001), min(max(v * cells - 0.5, 0.0), cells - 1.001)
+    u, v = min(max(u * SIDE - 0.5, 0.0), SIDE - 1.001), min(max(v * SIDE - 0.5, 0.0), SIDE - 1.001)
     right, up, cell = u - np.floor(u), v - np.floor(v), (layer * GRID + int(v)) * GRID + int(u)
     grids[np.uint32(cell)] += length * (1.0 - right) * (1.0 - up)
     grids[np.uint32(cell + 1)] += length * right * (1.0 - up)

@@ -45,6 +45,19 @@ class Profiles:
     def take(self, rows: np.ndarray | Sequence[int]) -> "Profiles":
         return Profiles(*(field[rows] for field in vars(self).values()))
 
+    def pooled(self, rows: np.ndarray, more: "Profiles") -> "Profiles":
+        """With `more` trials of the controllers in `rows`."""
+        pooled = self.take(np.arange(len(self.trials)))
+        pooled.trials[rows] += more.trials
+        weights = more.trials / pooled.trials[rows]
+        for means, new in (
+            (pooled.votes, more.votes),
+            (pooled.routes, more.routes),
+            (pooled.shapes, more.shapes),
+        ):
+            means[rows] += ((new - means[rows]).T * weights).T
+        return pooled
+
     def spread(self) -> np.ndarray:
         """The mean distance between the routes of two of a controller's own trials, from 0 to 1."""
         return _spread(self.routes, self.trials)

@@ -13,7 +13,7 @@ def count_substrings(symbols: np.ndarray, lengths: np.ndarray) -> np.ndarray:
 
 
 def _longest_matches(
-    string: np.ndarray, other: np.ndarray, only_earlier: int, runs: np.ndarray, longest: np.ndarray
+    string: np.ndarray, other: np.ndarray, only_earlier: bool, runs: np.ndarray, longest: np.ndarray
 ) -> None:
     """For each position, the length of the longest substring that ends there and occurs in `other`."""
     for end in range(len(string) + 1):
@@ -34,8 +34,8 @@ def _count(symbols: np.ndarray, lengths: np.ndarray, scratch: np.ndarray, counts
     for index in range(len(lengths)):
         string = symbols[start : start + lengths[index]]
         start += lengths[index]
-        _longest_matches(string, string, np.int64(1), scratch, repeats)
-        _longest_matches(string, last, np.int64(0), scratch, matches)
+        _longest_matches(string, string, True, scratch, repeats)
+        _longest_matches(string, last, False, scratch, matches)
         for end in range(len(string)):
             counts[0, index] += end + 1 - repeats[end]
             counts[1, index] += max(0, matches[end] - repeats[end])

@@ -1,6 +1,7 @@
 """The search methods by name. A method's module is imported only when it runs."""
 
 METHODS = {
+    "repertoire": "host.evolution.repertoire.search:Repertoire",
     "lss": "host.evolution.neat:BehaviorNeat",
     "n-gld": "host.evolution.neat:BehaviorNeat",
     "lcd": "host.evolution.neat:BehaviorNeat",
@@ -8,4 +9,4 @@ METHODS = {
     "ga": "host.evolution.neat:GeneticAlgorithm",
     "tournament": "host.evolution.tournament:Tournament",
 }
-DEFAULT_METHOD = "lss"
+DEFAULT_METHOD = "repertoire"

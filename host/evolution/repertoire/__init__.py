@@ -1,0 +1,1 @@
+"""The default search method, which keeps every good behavior that it has verified."""

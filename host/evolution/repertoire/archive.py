@@ -1,0 +1,73 @@
+"""The controllers that the repertoire search keeps, with all that their trials have shown so far."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from host.behavior.profiles import ROUTE_MARGIN, UNDECIDED, Profiles, route_gaps
+from host.evolution.genomes import Genomes
+
+FAR = 3.0  # route margins; to be further from the rest than this is worth no more
+SAME_TRAITS = 0.5  # what a gap is worth between controllers that share every trait
+GOOD_ENOUGH = 0.76  # of the best fitness; below it quality falls steeply
+LUCK = 0.05  # the share of one scoring that is put down to luck
+
+
+@dataclass(frozen=True)
+class Entries:
+    genomes: Genomes
+    fitness: np.ndarray  # the mean of all its scorings
+    scorings: np.ndarray
+    profiles: Profiles
+
+    def __len__(self) -> int:
+        return len(self.fitness)
+
+    def take(self, rows: np.ndarray) -> "Entries":
+        return Entries(
+            self.genomes.take(rows), self.fitness[rows], self.scorings[rows], self.profiles.take(rows)
+        )
+
+    def joined(self, others: "Entries") -> "Entries":
+        return Entries(
+            Genomes.join([self.genomes, others.genomes]),
+            np.concatenate([self.fitness, others.fitness]),
+            np.concatenate([self.scorings, others.scorings]),
+            Profiles.join([self.profiles, others.profiles]),
+        )
+
+    def rescored(self, rows: np.ndarray, fitness: np.ndarray, profiles: Profiles) -> "Entries":
+        means, scorings = self.fitness.copy(), self.scorings.copy()
+        means[rows] = (means[rows] * scorings[rows] + fitness) / (scorings[rows] + 1)
+        scorings[rows] += 1
+        return Entries(self.genomes, means, scorings, self.profiles.pooled(rows, profiles))
+
+    def standing(self, floor: float) -> np.ndarray:
+        """Fitness above `floor`, less what luck may have added, as a share of the best."""
+        above = np.maximum(self.fitness - floor, 0) * (1 - LUCK / self.scorings) + 1e-12
+        return above / above.max()
+
+
+def quality(standing: np.ndarray) -> np.ndarray:
+    shortfall = np.minimum(standing / GOOD_ENOUGH, 1)
+    cube = shortfall * shortfall * shortfall
+    return standing * np.square(np.square(cube))
+
+
+def novelties(a: Profiles, b: Profiles) -> np.ndarray:
+    """[a, b]: how much one adds to a repertoire that has the other. From about 1 the judge counts both."""
+    ours, theirs = a.labels().T[:, :, None], b.labels().T[:, None]
+    differ = ((ours != theirs) & (ours != UNDECIDED) & (theirs != UNDECIDED)).any(axis=0)
+    return (route_gaps(a, b) / ROUTE_MARGIN).clip(0.02, FAR) * np.where(differ, 1, SAME_TRAITS)
+
+
+def spread_out(apart: np.ndarray, qualities: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Pick the best, then again and again the one with most quality times novelty. Gives rows and novelties."""
+    nearest = np.full(len(qualities), FAR)
+    rows, found = np.empty(min(count, len(qualities)), np.int64), np.empty(min(count, len(qualities)))
+    for place in range(len(rows)):
+        rows[place] = row = (nearest * qualities).argmax()
+        found[place] = nearest[row]
+        np.minimum(nearest, apart[row], out=nearest)
+        nearest[row] = -np.inf
+    return rows, found
