@@ -45,6 +45,9 @@ class Envelope:
         """What a broker retains for a robot that is online, and for one that is not."""
         return self.pack([True]), self.pack([False])
 
+    def is_online(self, packet: bytes) -> bool:
+        return self._unpack(packet, (bool,))[0]
+
     def request(self, packet: bytes) -> list:
         return self._unpack(packet, (str, bytes, int, int, dict))
 

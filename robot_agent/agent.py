@@ -33,10 +33,13 @@ class Agent:
 
     def turn(self) -> None:
         self.control.clock.ms()
-        for packet, peer in self._link.receive():
-            reply = self._reply(packet)
-            if reply:
-                peer.send(self._envelope.pack(reply))
+        try:
+            for packet, peer in self._link.receive():
+                reply = self._reply(packet)
+                if reply:
+                    peer.send(self._envelope.pack(reply))
+        except MemoryError:
+            pass  # one more way to lose a packet; the host asks again
         self.control.turn()
         self._commands.field.turn()
 
@@ -53,7 +56,7 @@ class Agent:
             kind, host, number, stamp, fields = self._envelope.request(packet)
         except (WrongKeyError, OtherVersionError):
             return [b"", 0, 0, None, None]  # its sender cannot open this either, and so learns why
-        except (ValueError, MemoryError):
+        except ValueError:
             return None
         if kind in ("hello", "stop"):
             answer: list = [None, self._stop() if kind == "stop" else self._status()]

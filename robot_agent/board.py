@@ -14,22 +14,25 @@ from robot_agent.control import WATCH_MS
 from robot_agent.drivers.loading import load_driver
 from robot_agent.links.link import Link
 
-LOG_BYTES = 8192
+SETTINGS_FILE = "ethobot.json"
+SMALLEST_LOG_BYTES, LARGEST_LOG_BYTES = 4096, 16_384
 HEAP_PER_UPLOADED_BYTE = 6  # the chunks, their joined copy, its body, the maps and the programs
 
 
-def main(settings_file: str = "ethobot.json", clock: Clock | None = None) -> None:
-    with open(settings_file) as file:
+def main() -> None:
+    with open(SETTINGS_FILE) as file:
         settings = json.load(file)
     # The driver comes first, since it puts the motor pins at rest.
     driver = load_driver(settings["driver"], settings.get("port"), settings.get("hardware"))
-    clock = clock or Clock()
+    clock = Clock()
     address = settings["link"]
     key = None if address["kind"] == "serial" else settings.get("key") or _refuse_without_key()
     _set_date(settings.get("date"))
     _join_wifi(settings.get("wifi"))
     link = _open_link(address, key, clock)
     gc.collect()
+    free = gc.mem_free()  # type: ignore[attr-defined, unused-ignore]
+    log_bytes = max(SMALLEST_LOG_BYTES, min(free // 8, LARGEST_LOG_BYTES))
     agent = assemble(
         driver,
         link,
@@ -37,9 +40,10 @@ def main(settings_file: str = "ethobot.json", clock: Clock | None = None) -> Non
         address.get("name") or "board",
         "store",
         clock=clock,
-        log_bytes=LOG_BYTES,
-        upload_limit=(gc.mem_free() - LOG_BYTES) // HEAP_PER_UPLOADED_BYTE,  # type: ignore[attr-defined]
+        log_bytes=log_bytes,
+        upload_limit=(free - log_bytes) // HEAP_PER_UPLOADED_BYTE,
     )
+    gc.threshold(free // 8)  # type: ignore[attr-defined, unused-ignore]  # keeps a small heap in one piece
     _serve_watched(agent)
 
 
@@ -100,7 +104,10 @@ def _serve_watched(agent: Agent) -> None:
         agent.control.watch()
 
     def tick(_: object) -> None:
-        micropython.schedule(watch, None)  # a timer's own callback may be barred from allocating
+        try:
+            micropython.schedule(watch, None)  # a timer's own callback may be barred from allocating
+        except Exception:
+            return  # the queue is full, and an error here would switch the timer off
 
     timer = machine.Timer(0 if sys.platform == "esp32" else -1)
     timer.init(period=WATCH_MS, callback=tick)

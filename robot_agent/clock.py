@@ -14,10 +14,10 @@ class Clock:
         self._ms = self._us = 0
 
     def ticks(self) -> int:
-        return time.ticks_us() if MICROPYTHON else time.perf_counter_ns() // 1000  # type: ignore[attr-defined]
+        return time.ticks_us() if MICROPYTHON else time.perf_counter_ns() // 1000  # type: ignore
 
     def between(self, earlier: int, later: int) -> int:
-        return time.ticks_diff(later, earlier) if MICROPYTHON else later - earlier  # type: ignore[attr-defined]
+        return time.ticks_diff(later, earlier) if MICROPYTHON else later - earlier  # type: ignore
 
     def us_since(self, ticks: int) -> int:
         return self.between(ticks, self.ticks())

@@ -1,14 +1,15 @@
 """What a robot's owner can ask for."""
 
+import gc
+
 from protocol import messages
 from protocol.errors import InputError, JobError
+from robot_agent.clock import MICROPYTHON
 from robot_agent.control import Control
 from robot_agent.drivers.driver import Driver
 from robot_agent.field import Field
 from robot_agent.job import Job
 from robot_agent.trial import LiveTrial
-
-MOST_BYTES = 32_000  # of a log in one reply
 
 
 class Commands:
@@ -59,8 +60,7 @@ class Commands:
         self._uploaded += len(data)
 
     def on_load(self, fields: dict) -> dict:
-        self._require_rest()
-        self._ready = self._control.trial = None
+        self._clear()
         job, driver = Job(self._take_upload(), self._control.driver), self._control.driver
         trial = self._control.prepare(job, fields["steps"])
         self._place(driver, fields)
@@ -82,22 +82,20 @@ class Commands:
         if fields["again"]:
             log.rewind()
         first = log.sent
-        return [first, log.take(min(fields["bytes"], MOST_BYTES)), log.kept, trial.reason]
+        return [first, log.take(min(fields["bytes"], self._control.batch_bytes)), log.kept, trial.reason]
 
     def on_end(self, fields: dict) -> None:
         self._control.end(messages.ENDED)
 
     def on_store(self, fields: dict) -> None:
-        self._require_rest()
-        self._ready = self._control.trial = None
+        self._clear()
         sealed = self._take_upload()
         self._control.prepare(Job(sealed, self._control.driver), 1)
         self._control.end(messages.ENDED)
         self.field.store.save(sealed)
 
     def on_arm(self, fields: dict) -> dict:
-        self._require_rest()
-        self._ready = self._control.trial = None
+        self._clear()
         trial = self.field.prepare(fields)
         self._place(self._control.driver, fields)
         return self.field.arm(trial, fields)
@@ -106,7 +104,7 @@ class Commands:
         self.field.select(fields["behavior"])
 
     def on_fetch(self, fields: dict) -> bytes:
-        return self.field.read_log(fields["offset"], min(fields["bytes"], MOST_BYTES))
+        return self.field.read_log(fields["offset"], min(fields["bytes"], self._control.batch_bytes))
 
     def on_fetched(self, fields: dict) -> None:
         self._require_rest()
@@ -122,6 +120,13 @@ class Commands:
         sealed = b"".join(self._chunks)
         self._chunks, self._uploaded = [], 0
         return sealed
+
+    def _clear(self) -> None:
+        """Frees the last trial, since a board has no room for two."""
+        self._require_rest()
+        self._ready = self._control.trial = None
+        if MICROPYTHON:
+            gc.collect()
 
     def _require_rest(self) -> None:
         if self._control.running:

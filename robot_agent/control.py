@@ -26,14 +26,14 @@ class Control:
     def __init__(self, driver: Driver, clock: Clock, log_bytes: int, fast: bool = False) -> None:
         self.driver, self.clock, self.fast = driver, clock, fast
         self._ring = bytearray(log_bytes)
+        self.batch_bytes = log_bytes // 8  # the most of a log in one reply, which is copied a few times
         silence_ms = 1000 * min(driver.silence_limit, LONGEST_SILENCE)
         self.lease_ms = FAST_LEASE_MS if fast else int(LEASE_SHARE * silence_ms)
         self._watch_margin = int(WATCH_SHARE * silence_ms)
         self.trial: LiveTrial | None = None  # the current one, or else the last
         self.running = self.hosted = False
         self.worst_pause_us = 0
-        self._must_stop = True  # whatever ran before this agent may have left the wheels turning
-        self._watched = self._hung = False
+        self._must_stop = self._watched = self._hung = False
         self._due = self._started = self._time_limit = self._lease_end = 0
 
     def prepare(self, job: Job, steps: int) -> LiveTrial:
@@ -41,7 +41,6 @@ class Control:
         period = job.wiring.period_ms
         if not 1 <= steps <= LONGEST_TRIAL_MS // period:
             raise InputError("a trial lasts from one step to 30 days")
-        self.trial = None
         try:
             self.driver.start(job.wiring.sensors)
             self.driver.read()
@@ -151,8 +150,8 @@ class Control:
                 break
 
     def _step(self, trial: LiveTrial, time: int) -> bool:
-        if trial.step == trial.steps or trial.pilot.exhausted:
-            self.end(messages.DONE if trial.step == trial.steps else messages.BATTERY)
+        if trial.step >= trial.steps or trial.pilot.exhausted:
+            self.end(messages.DONE if trial.step >= trial.steps else messages.BATTERY)
             return False
         self._watched = not self.fast
         trial.sense()
@@ -167,17 +166,21 @@ class Control:
             raise DriverError("the control loop was held up, most likely by a sensor that did not answer")
 
     def _measure_cycle(self, job: Job) -> float:
-        """The median milliseconds of a whole step with the wheels at rest."""
-        trial = LiveTrial(job, self.driver, self.clock, self._ring, MEASURED_CYCLES)
-        times = []
-        for _ in range(MEASURED_CYCLES):
+        """The median milliseconds of the latest steps at rest. A passing disturbance gets time to pass."""
+        trial = LiveTrial(job, self.driver, self.clock, self._ring, 0)
+        times, median = [], 0.0
+        for _ in range(3 * MEASURED_CYCLES):
             began = self.clock.ticks()
             trial.sense()
             trial.decide()
             trial.drive(0.0, 0.0)
             trial.record(0, 0.0, 0.0)
             times.append(self.clock.us_since(began))
-        return sorted(times)[MEASURED_CYCLES // 2] / 1000
+            if len(times) >= MEASURED_CYCLES:
+                median = sorted(times[-MEASURED_CYCLES:])[MEASURED_CYCLES // 2] / 1000
+                if median <= job.wiring.period_ms:
+                    break
+        return median
 
     def _collect_garbage(self) -> None:
         """In the slack after a step, so that a board seldom has to in the middle of one."""

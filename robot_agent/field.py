@@ -16,7 +16,7 @@ from robot_agent.trial import LiveTrial
 
 LOG, FETCHED = "field-log", "field-log-fetched"
 LOG_VERSION = 1
-BATCH_BYTES = 1024
+BATCH_BYTES = 512
 LONGEST_DELAY_MS = 600_000
 
 
@@ -72,7 +72,7 @@ class Field:
                         self._write_batch(trial)
                     self._write({"reason": trial.reason, "steps": trial.step})
                     make_durable(self._file)
-        except OSError:
+        except (OSError, MemoryError):  # rows that were taken and not written show as lost
             self._room = 0
 
     def read_log(self, offset: int, count: int) -> bytes:

@@ -165,8 +165,9 @@ class ConnectedRobot:
         return trial
 
 
-def placing(start: Pose, place: bool, seed: int) -> dict[str, Any]:
-    return {"pose": [float(part) for part in start], "place": bool(place), "seed": int(seed) % 2**32}
+def placing(start: Pose | None, place: bool, seed: int) -> dict[str, Any]:
+    pose = None if start is None else [float(part) for part in start]
+    return {"pose": pose, "place": bool(place and pose), "seed": int(seed) % 2**32}
 
 
 def warn_of_losses(label: str, trial: Trial) -> None:

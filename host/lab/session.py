@@ -14,9 +14,11 @@ from robot_agent.links.link import Link
 
 PATIENCE = 8.0  # seconds; enough for a board to boot or a broker to restart
 RETRY = 0.3
+MISMATCHES = 3  # replies that cannot be opened, with none that can; fewer might just be damaged
 CLOCK_DRIFT = 1e-3  # more than any two crystals differ
 # A board's serial buffer holds 256 bytes, and a request must fit while the board is busy.
 SERIAL_CHUNK_BYTES, NETWORK_CHUNK_BYTES = 160, 1024
+SERIAL_BATCH_BYTES, NETWORK_BATCH_BYTES = 512, 32_000  # of a log in one reply
 WRONG_KEY = (
     "wrong key; set ETHOBOT_KEY to the key that the robot has, or install the agent again from this host"
 )
@@ -32,12 +34,14 @@ ERRORS: dict[str, type[EthobotError]] = {
 class Session:
     def __init__(self, link: Link, address: Address, key: str | None, label: str = "") -> None:
         self.link, self.label = link, label or str(address)
-        self.is_serial = address.kind == "serial"
+        self._chunk_bytes = SERIAL_CHUNK_BYTES if address.kind == "serial" else NETWORK_CHUNK_BYTES
+        self.batch_bytes = SERIAL_BATCH_BYTES if address.kind == "serial" else NETWORK_BATCH_BYTES
         self._envelope = Envelope(key)
         self._host = os.urandom(6)
         self._number = 0
         self._offset, self._offset_time = -math.inf, 0.0
-        self._mismatch = ""
+        self._mismatches: list[str] = []
+        self._understood = False
 
     def send(self, kind: str, fields: dict[str, Any], again: bool = False) -> int:
         """The request's number. Sent `again` under that number, it is still obeyed only once."""
@@ -63,20 +67,20 @@ class Session:
         retry: float = RETRY,
     ) -> Any:
         """Asks every `retry` seconds until there is an answer, and raises if that is a refusal."""
-        began, late, self._mismatch = time.monotonic(), "", ""
+        began, late = time.monotonic(), ""
         number = self.send(kind, fields or {})
         due = time.monotonic() + retry
-        while time.monotonic() - began < (min(1.0, patience) if self._mismatch else patience):
+        while time.monotonic() - began < patience:
             for answered, refusal, result in self.replies(due):
                 if answered == number and refusal == messages.LATE:
                     late = result
                 elif answered == number:
                     return self.accepted(refusal, result)
+            if len(self._mismatches) >= MISMATCHES and not self._understood:
+                raise InputError(f"{self.label}: {self._mismatches[-1]}")
             if time.monotonic() >= due:
                 self.send(kind, fields or {}, again=True)
                 due = time.monotonic() + retry
-        if self._mismatch:
-            raise InputError(f"{self.label}: {self._mismatch}")
         raise LinkError(f"{self.label}: {late or self.silence()}")
 
     def accepted(self, refusal: str | None, result: Any) -> Any:
@@ -97,7 +101,7 @@ class Session:
                 time.sleep(0.1)
 
     def upload(self, data: bytes) -> None:
-        size = SERIAL_CHUNK_BYTES if self.is_serial else NETWORK_CHUNK_BYTES
+        size = self._chunk_bytes
         for offset in range(0, len(data), size):
             self.request("upload", {"offset": offset, "data": data[offset : offset + size]})
 
@@ -111,10 +115,12 @@ class Session:
         try:
             host, number, robot_ms, refusal, result = self._envelope.reply(packet)
         except (WrongKeyError, OtherVersionError) as error:
-            self._mismatch = WRONG_KEY if isinstance(error, WrongKeyError) else OTHER_VERSION
+            if not self._understood:
+                self._mismatches.append(WRONG_KEY if isinstance(error, WrongKeyError) else OTHER_VERSION)
             return None
         except ValueError:
             return None
+        self._understood = True
         if host != self._host:
             return None
         now = time.monotonic()

@@ -8,7 +8,6 @@ from host.lab.errors import LinkError
 from host.lab.session import PATIENCE, Session
 
 POLLS_PER_LEASE = 5
-SERIAL_BATCH_BYTES, NETWORK_BATCH_BYTES = 512, 32_000
 
 
 def poll_interval(status: dict[str, Any]) -> float:
@@ -21,7 +20,6 @@ class Stream:
     ) -> None:
         self._session, self._row_bytes, self._deliver = session, row_bytes, deliver
         self._interval, self._fast = poll_interval(status), status["fast"]
-        self._batch_bytes = SERIAL_BATCH_BYTES if session.is_serial else NETWORK_BATCH_BYTES
         self._have = 0
         self._again = False
         self._latest = self._rewound = 0  # numbers of polls
@@ -42,13 +40,13 @@ class Stream:
                 if reason and self._have == kept:
                     return reason
                 behind = self._have < kept and (data or self._again)
-                if number == self._latest and (behind or (self._fast and (data or not kept))):
+                if number == self._latest and (behind or self._fast):
                     due = 0.0
         raise LinkError(f"{self._session.label}: {self._session.silence()}")
 
     def _poll(self) -> None:
         self._latest = self._session.send(
-            "poll", {"have": self._have, "again": self._again, "bytes": self._batch_bytes}
+            "poll", {"have": self._have, "again": self._again, "bytes": self._session.batch_bytes}
         )
         if self._again or not self._rewound:
             self._rewound = self._latest  # earlier replies would only show the same gap again

@@ -12,6 +12,7 @@ from urllib.parse import parse_qsl
 
 from host.lab import bodies
 from host.lab.key import host_key
+from host.lab.physics.damage import Damaged
 from protocol.errors import InputError
 from robot_agent.companion import serve
 from robot_agent.drivers.driver import Driver
@@ -47,13 +48,16 @@ class Twin:
 
     def make_body(self, world: World, robot: Robot) -> Driver:
         make: Callable[..., Driver] = importlib.import_module(f"{bodies.__name__}.{self.body}").Body
+        options = dict(self.options)
+        damage = options.pop("damage", None)
         try:
-            inspect.signature(make).bind(world, robot, **self.options)
+            inspect.signature(make).bind(world, robot, **options)
         except TypeError:
-            known = ["realtime", *list(inspect.signature(make).parameters)[2:]]
+            known = ["realtime", "damage", *list(inspect.signature(make).parameters)[2:]]
             wrong = next((key for key in self.options if key not in known), "")
             raise InputError(f"twin:{self.body}: {unknown('option', wrong, known)}") from None
-        return make(world, robot, **self.options)
+        body = make(world, robot, **options)
+        return body if damage is None else Damaged(body, robot, damage)
 
 
 def _value(text: str) -> Any:

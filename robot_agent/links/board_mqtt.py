@@ -156,6 +156,6 @@ def _verifying_context(ca: str):  # type: ignore[no-untyped-def]  # noqa: ANN202
     import ssl
 
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context.verify_mode = ssl.CERT_REQUIRED
+    context.verify_mode = ssl.CERT_REQUIRED  # type: ignore[attr-defined, unused-ignore]
     context.load_verify_locations(cafile=ca)
     return context

@@ -72,7 +72,8 @@ class PahoLink(ThreadedLink):
 
     def close(self) -> None:
         self._client.disconnect()
-        self._client.loop_stop()
+        with contextlib.suppress(AttributeError):  # from paho, if its thread ends by itself just then
+            self._client.loop_stop()
 
     def heard(self, message: MQTTMessage) -> None:
         raise NotImplementedError

@@ -1,0 +1,36 @@
+from dataclasses import asdict
+from typing import Annotated
+
+import typer
+
+from host.cli.common import ROBOT, Result, parse_start
+from host.cli.links import DriverOption, LinkOption, PortOption
+
+PANEL = ROBOT
+
+
+def arm(
+    link: LinkOption = None,
+    driver: DriverOption = None,
+    port: PortOption = None,
+    seconds: Annotated[float, typer.Option(help="The robot stops by itself after this long.")] = 60.0,
+    behavior: Annotated[
+        str, typer.Option(help="A stored behavior's name or number; `auto` switches when trapped.")
+    ] = "auto",
+    delay: Annotated[float, typer.Option(help="Seconds to wait first, to unplug it and set it down.")] = 0.0,
+    start: Annotated[
+        str | None, typer.Option(metavar="X,Y,DEGREES", help="Where it starts, for the log.")
+    ] = None,
+    discard_log: Annotated[
+        bool, typer.Option("--discard-log", help="Replace a field log that was never fetched.")
+    ] = False,
+) -> Result:
+    """Have a robot run its stored repertoire on its own. It goes on when the link is gone."""
+    from host.lab.field import arm
+
+    pose = parse_start(start) if start else None
+    armed = arm(link, seconds, behavior, delay, pose, discard_log, driver, port)
+    lines = ["The trial is over." if driver else f"Armed for {seconds:g} s. `ethobot stop` ends it early."]
+    if armed.logged_steps < armed.steps:
+        lines.append(f"The robot has room to log only {armed.logged_steps} of its {armed.steps} steps.")
+    return Result(asdict(armed), "\n".join([*lines, "`ethobot fetch` saves the log."]))

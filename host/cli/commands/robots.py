@@ -1,0 +1,15 @@
+from dataclasses import asdict
+
+from host.cli.common import ROBOT, Result
+from host.cli.links import DriverOption, LinkOption, PortOption
+
+PANEL = ROBOT
+
+
+def robots(link: LinkOption = None, driver: DriverOption = None, port: PortOption = None) -> Result:
+    """Show a robot's state, or with mqtt://HOST that of every robot on the broker."""
+    from host.lab.fleet import robots
+
+    found = robots(link, driver, port)
+    lines = [f"{robot.name}: {robot.state}{', in use by a host' * robot.owned}" for robot in found]
+    return Result({"robots": list(map(asdict, found))}, "\n".join(lines) or "No robot is on this broker.")

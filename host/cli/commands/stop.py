@@ -1,0 +1,23 @@
+from dataclasses import asdict
+
+from host.cli.common import ROBOT, Result
+from host.cli.links import DriverOption, LinkOption, PortOption
+
+PANEL = ROBOT
+
+
+def stop(link: LinkOption = None, driver: DriverOption = None, port: PortOption = None) -> Result:
+    """Stop a robot, whoever is using it, or with mqtt://HOST every robot on the broker."""
+    from host.lab.fleet import DISARMED, OFFLINE, stop
+
+    found = stop(link, driver, port)
+    stopped = [robot.name for robot in found if robot.state == DISARMED]
+    lines = [
+        f"{robot.name}: " + ("stopped" if robot.name in stopped else f"not confirmed ({robot.state})")
+        for robot in found
+    ]
+    return Result(
+        {"stopped": stopped, "robots": list(map(asdict, found))},
+        "\n".join(lines) or "No robot is on this broker.",
+        failed=not stopped or any(robot.state not in (DISARMED, OFFLINE) for robot in found),
+    )

@@ -1,0 +1,101 @@
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from host.lab.field_log import read_field_log
+from host.lab.jobs import controllers_job
+from robot_agent import store
+from tests.host.lab.rig import random_controller
+from tests.robot_agent.in_process import Bench
+
+SAMPLE = Path(__file__).parent / "store-format-1"
+
+
+@pytest.fixture
+def bench(tmp_path):
+    bench = Bench(tmp_path)
+    bench.upload(controllers_job([random_controller(1, name="first"), random_controller(2, name="second")]))
+    assert bench.ask("store") == (None, None)
+    return bench
+
+
+def test_a_power_loss_at_any_byte_leaves_the_old_repertoire_or_the_new(tmp_path):
+    slots = store.Store(str(tmp_path / "new folder"))
+    assert slots.load() == b""
+    for old, new in [(b"", b"one" * 9), (b"one" * 9, b"two"), (b"two", b"three" * 9)]:
+        slots.save(new)
+        [slot] = [path for path in tmp_path.glob("*/*") if path.read_bytes().startswith(new)]
+        whole = slot.read_bytes()
+        for length in range(len(whole)):
+            for rest in (b"", b"\xff" * (len(whole) - length)):
+                slot.write_bytes(whole[:length] + rest)
+                assert slots.load() == old
+        slot.write_bytes(whole)
+        assert slots.load() == new
+
+
+def test_an_armed_robot_waits_runs_with_no_host_and_stops_by_itself(bench, tmp_path):
+    bench.arm(seconds=5, delay_ms=1000, behavior="1")
+    bench.ask("release")
+    bench.wait(990)
+    assert not bench.moving
+    bench.wait(4900)
+    assert bench.moving
+    bench.wait(200)
+    assert not bench.moving
+    log = read_field_log((tmp_path / "field-log").read_bytes())
+    assert (log.ending, len(log.trial), set(log.trial["behavior"])) == ("done", 500, {1})
+
+
+def test_after_a_power_loss_the_robot_is_disarmed_and_its_log_readable(bench, tmp_path):
+    bench.arm()
+    bench.wait(1000)
+    rebooted = Bench(tmp_path)
+    rebooted.wait(1000)
+    assert not rebooted.moving
+    log = read_field_log((tmp_path / "field-log").read_bytes()[:-5])
+    assert log.ending == "unfinished" and len(log.trial) > 80
+
+
+def test_a_log_is_kept_until_it_is_fetched_or_discarded(bench):
+    for allow in (lambda: bench.arm(1), lambda: bench.arm(1, discard=True)):
+        assert allow()[0] is None
+        bench.wait(1100)
+        assert "still on the robot" in bench.arm(1)[1]
+    bench.ask("fetched")
+    assert bench.arm(1)[0] is None
+
+
+def test_a_refused_repertoire_changes_nothing(bench, make_controller):
+    bench.upload(controllers_job([make_controller(robot="epuck")]))
+    assert bench.ask("store")[0] == "input"
+    assert "choose from first, second" in bench.arm(behavior="third")[1]
+    assert bench.arm()[1]["behaviors"] == ["first", "second"]
+    assert "stop it first" in bench.load()[1]
+
+
+def test_what_a_full_store_or_a_damaged_file_lost_is_marked(bench, tmp_path, monkeypatch):
+    monkeypatch.setattr(store, "LARGEST_LOG_BYTES", 10_000)
+    small = Bench(tmp_path, log_bytes=4096)
+    assert small.arm(seconds=10)[1]["logged_steps"] < 1000
+    small.wait(10_100)
+    data = (tmp_path / "field-log").read_bytes()
+    assert len(data) < 16_000
+    whole, damaged = (read_field_log(each).trial for each in (data, data[:3000] + data[3001:]))
+    assert len(damaged) < len(whole) < 300
+    assert len(whole) + whole["lost"].sum() == len(damaged) + damaged["lost"].sum() == 1000
+
+
+def test_the_first_releases_store_still_opens(tmp_path):
+    shutil.copytree(SAMPLE, tmp_path, dirs_exist_ok=True)
+    bench = Bench(tmp_path)
+    log = read_field_log(bench.ask("fetch", offset=0, bytes=10_000)[1])
+    assert (log.behaviors, log.ending, len(log.trial)) == (["first", "second"], "done", 20)
+    assert log.trial["ir2"][0] == 300
+    bench.driver.values["ir2"] = 300.0
+    bench.arm(discard=True)
+    assert bench.driver.speeds == pytest.approx(
+        0.05 * np.array([log.trial["left"][0], log.trial["right"][0]])
+    )
