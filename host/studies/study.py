@@ -151,9 +151,13 @@ def _draw_curves(curves: Sequence[Row], out: Path) -> list[Path]:
     figures = []
     for name in dict.fromkeys(row["table"] for row in curves):
         rows = [row for row in curves if row["table"] == name]
-        figure = curves_figure(
-            rows, list(tables.CURVES), f"{name}: mean over the seeds, with its 95% interval"
-        )
+        varying = [
+            statistic
+            for statistic in tables.CURVES
+            if statistic == "best_fitness"
+            or len({row["mean"] for row in rows if row["statistic"] == statistic}) > 1
+        ]
+        figure = curves_figure(rows, varying, f"{name}: mean over the seeds, with its 95% interval")
         figures.append(save_figure(figure, out / f"curves-{file_name(name)}.png"))
     return figures
 
