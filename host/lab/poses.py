@@ -26,7 +26,7 @@ from worlds.world import World
 Poses = Literal["estimate", "odometry"] | Trial  # the last is a tracker's
 
 HOPELESS_MISFIT = 0.6  # the share of the readings that are far off when the world is another one
-SURE_ERROR = 0.25  # diameters of mean `pose_error`
+SURE_ERROR = 0.2  # diameters of mean `pose_error`
 SURE_DISTANCE = 0.15  # by which an error of that size may change the signature
 
 
