@@ -1,7 +1,7 @@
 """Robots driving their paths, as a GIF."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,6 +22,19 @@ MOST_PIXELS, MOST_DPI = 600_000, 100
 @styled()
 def animation(exhibits: Sequence[Exhibit]) -> bytes:
     """Each exhibit in a panel, over the whole of its trial. One alone is large, and shows its sensors' rays."""
+    # With the last frame's colors for all, a frame stores only what has changed.
+    *_, last = _frames(exhibits, 2)
+    palette, content = last.quantize(255), io.BytesIO()
+    frames = (
+        frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in _frames(exhibits, FRAMES)
+    )
+    next(frames).save(
+        content, "GIF", save_all=True, append_images=frames, duration=FRAME_MS, loop=0, comment=MAKER
+    )
+    return content.getvalue()
+
+
+def _frames(exhibits: Sequence[Exhibit], count: int) -> Iterator[Image.Image]:
     setup, alone = exhibits[0].controller.setup, len(exhibits) == 1
     world = world_picture(setup.world)
     figure = gallery([world] * len(exhibits), [each.name for each in exhibits], inches=4.4 if alone else 2.2)
@@ -29,18 +42,16 @@ def animation(exhibits: Sequence[Exhibit]) -> bytes:
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     shown = [(axes, t) for axes, each in zip(figure.axes, exhibits, strict=True) for t in each.tracks]
-    times = np.linspace(0, max(np.ptp(track.trial["t"]) for _, track in shown), FRAMES)
+    times = np.linspace(0, max(np.ptp(track.trial["t"]) for _, track in shown), count)
     rows = [np.searchsorted((t.trial["t"] - t.trial["t"][0])[:-1], times) for _, t in shown]
-    frames = []
-    for frame in range(FRAMES):
+    for frame in range(count):
         for (axes, track), own in zip(shown, rows, strict=True):
             _paint(axes, [_trail(track, own[max(frame - 1, 0)], own[frame])])
         trails = canvas.copy_from_bbox(figure.bbox)
         for (axes, track), own in zip(shown, rows, strict=True):
             _paint(axes, _robot(setup, track, own[frame], alone))
-        frames.append(Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB"))
+        yield Image.fromarray(np.asarray(canvas.buffer_rgba())).convert("RGB")
         canvas.restore_region(trails)
-    return _gif(frames)
 
 
 def _trail(track: Track, first: int, last: int) -> Shape:
@@ -61,11 +72,3 @@ def _paint(axes: Axes, shapes: Sequence[Shape]) -> None:
     for artist in draw_marks(axes, shapes):
         axes.draw_artist(artist)
         artist.remove()
-
-
-def _gif(frames: list[Image.Image]) -> bytes:
-    """With the last frame's colors for all, a frame stores only what has changed."""
-    palette, content = frames[-1].quantize(255), io.BytesIO()
-    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
-    first.save(content, "GIF", save_all=True, append_images=rest, duration=FRAME_MS, loop=0, comment=MAKER)
-    return content.getvalue()

@@ -16,6 +16,7 @@ from host.reports.validations import validation_contents
 from protocol.errors import InputError
 
 EXPERIMENT = {"base": "circle"}
+ONE_TRIAL = "Each behavior had one trial, so noise alone can make one fail; `ethobot validate` runs more."
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,8 @@ def demo(out: Path | str = "demo") -> Demo:
         validation = validate(run, "twin", folder / "twin", trials=1)
     except KeyboardInterrupt:
         raise KeyboardInterrupt from None  # without the advice on resuming, which a demo does not do
-    contents = replace(validation_contents(validation), sections=[evolution_section(run)])
+    contents = validation_contents(validation)
+    contents = replace(contents, sections=[evolution_section(run)], notes=[*contents.notes, ONE_TRIAL])
     return Demo(publish(contents, folder / "report.html"), run, validation)
 
 

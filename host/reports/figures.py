@@ -76,9 +76,10 @@ def draw_marks(axes: Axes, marks: Sequence[Mark]) -> list[Artist]:
 
 @styled()
 def gallery(
-    pictures: Sequence[Picture], titles: Sequence[str], columns: int = 5, inches: float = 2.2
+    pictures: Sequence[Picture], titles: Sequence[str], columns: int | None = None, inches: float = 2.2
 ) -> Figure:
-    """Pictures of one size, each under its title."""
+    """Pictures of one size, each under its title; by default in a wide block, as suits a slide."""
+    columns = columns or max(5, round(math.sqrt(2.6 * len(pictures))))
     *_, width, height = pictures[0].box
     wrapped = [_wrapped(title, int(13 * inches)) for title in titles]
     heading = 0.2 + 0.16 * max(title.count("\n") + 1 for title in wrapped)

@@ -15,6 +15,7 @@ from host.reports.shapes import (
     PURPLE,
     RED,
     SOLID,
+    Align,
     Label,
     Mark,
     Picture,
@@ -115,7 +116,8 @@ def _features(world: World) -> list[Mark]:
     marks: list[Mark] = []
     for zone in world.zones:
         tint = RED if zone.reward < 0 else GREEN
-        marks += [Shape([_outline(zone)], tint, tint, opacity=0.16), Label(*zone.center, zone.name, tint)]
+        area = Shape([_outline(zone).clip(0, world.size)], tint, tint, opacity=0.16)
+        marks += [area, _label(world, zone.center, zone.name, tint)]
     for lamp in world.lamps:
         for share in (1, 0.66, 0.33):
             glow = rings([*lamp.center, share * lamp.reach]).clip(0, world.size)
@@ -125,8 +127,15 @@ def _features(world: World) -> list[Mark]:
         marks.append(Shape(rings([*marker.center, marker.width / 2], 4), PURPLE, PURPLE, opacity=0.5))
     if world.goal:
         disc = rings([*world.goal.center, world.goal.radius])
-        marks += [Shape(disc, GREEN, GREEN, opacity=0.25), Label(*world.goal.center, "goal", GREEN)]
+        marks += [Shape(disc, GREEN, GREEN, opacity=0.25), _label(world, world.goal.center, "goal", GREEN)]
     return marks
+
+
+def _label(world: World, place: tuple[float, float], text: str, color: str) -> Label:
+    """Near a border it reads inward, so that it stays in the picture."""
+    x, y = np.clip(np.divide(place, world.size), 0.04, 0.96)
+    align: Align = "left" if x < 0.1 else "right" if x > 0.9 else "center"
+    return Label(x * world.size[0], y * world.size[1], text, color, align)
 
 
 def _outline(zone: Zone) -> np.ndarray:

@@ -18,6 +18,7 @@ COLORS = BLUE, ORANGE, GREEN, PURPLE, RED, TEAL, GOLD, PINK = (
     "#b08600",
     "#c2409a",
 )
+Align = Literal["left", "center", "right"]
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Label:
     y: float
     text: str
     color: str = MUTED
-    align: Literal["left", "center", "right"] = "center"
+    align: Align = "center"
 
 
 Mark = Shape | Label

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from host.behavior.compare import compare
+from host.behavior.signatures import cell_numbers, signature
 from host.behavior.traits import differing_traits
 from host.lab.validation.folder import Expectation, Finding, Validation
 from host.reports.exhibits import MOST_EXHIBITS, Contents, Exhibit, Section, Table, Track
@@ -12,7 +12,7 @@ from host.reports.runs import about, counted
 from host.reports.shapes import BLUE, ORANGE
 from host.trial_file import read_trial
 
-FAINT_TRIALS = 4
+FAINT_TRIALS = 2  # those that differ most from the simulation
 TWIN_NOTE = (
     "A twin is a virtual robot that runs the same agent as a physical one. No physical robot took part."
 )
@@ -67,7 +67,9 @@ def _exhibit(validation: Validation, finding: Finding, kind: str) -> Exhibit:
         fitness=finding.fitness,
         traits=finding.traits,
         tracks=[simulated, driven],
-        signatures=compare(simulated.trial, driven.trial, validation.setup.world).signatures,
+        signatures=[
+            cell_numbers(signature(each.trial, validation.setup.world)) for each in (simulated, driven)
+        ],
         passed=finding.transfers,
         remarks=_remarks(finding),
         evidence=[_trials(finding, kind)],

@@ -7,7 +7,7 @@ from tools.install_chromium import ADVICE, find_chromium
 
 @pytest.fixture(scope="session")
 def small_run(tmp_path_factory):
-    settings = {"population": 60, "generations": 12, "task.steps": 1500}
+    settings = {"method": "lss", "population": 60, "generations": 12, "task.steps": 1500}
     return evolve("circle", tmp_path_factory.mktemp("small") / "run", settings=settings, threads=1)
 
 
