@@ -5,6 +5,6 @@ import sys
 if sys.implementation.name == "micropython":
     from protocol.board_msgpack import packb, unpackb
 else:
-    from msgpack import packb, unpackb  # type: ignore[assignment]
+    from msgpack import packb, unpackb  # type: ignore[assignment, no-redef, unused-ignore]
 
 __all__ = ["packb", "unpackb"]
