@@ -43,7 +43,6 @@ def main() -> None:
         log_bytes=log_bytes,
         upload_limit=(free - log_bytes) // HEAP_PER_UPLOADED_BYTE,
     )
-    gc.threshold(free // 8)  # type: ignore[attr-defined, unused-ignore]  # keeps a small heap in one piece
     _serve_watched(agent)
 
 

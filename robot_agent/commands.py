@@ -1,11 +1,8 @@
 """What a robot's owner can ask for."""
 
-import gc
-
 from protocol import messages
 from protocol.errors import InputError, JobError
-from robot_agent.clock import MICROPYTHON
-from robot_agent.control import Control
+from robot_agent.control import Control, tidy_heap
 from robot_agent.drivers.driver import Driver
 from robot_agent.field import Field
 from robot_agent.job import Job
@@ -125,8 +122,7 @@ class Commands:
         """Frees the last trial, since a board has no room for two."""
         self._require_rest()
         self._ready = self._control.trial = None
-        if MICROPYTHON:
-            gc.collect()
+        tidy_heap(often=True)
 
     def _require_rest(self) -> None:
         if self._control.running:

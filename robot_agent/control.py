@@ -44,13 +44,15 @@ class Control:
         try:
             self.driver.start(job.wiring.sensors)
             self.driver.read()
+            trial = LiveTrial(job, self.driver, self.clock, self._ring, steps)
+            tidy_heap(often=False)
             cycle = 0.0 if self.fast else max(self._measure_cycle(job), 1000 * self.driver.shortest_period)
             if cycle > period:
                 raise InputError(
                     f"this robot needs {cycle:.0f} ms for a step, but the controller's period is {period} ms; "
                     + self.driver.remedy
                 )
-            return LiveTrial(job, self.driver, self.clock, self._ring, steps)
+            return trial
         except Exception:
             self.end(messages.ENDED)
             raise
@@ -79,6 +81,7 @@ class Control:
                 reason = explain(error) + "; the wheels may still be turning"
         if ending:
             ending.reason = reason
+            tidy_heap(often=True)
 
     def is_stopping(self) -> bool:
         """Whether the hardware has yet to take a command to stop."""
@@ -188,6 +191,13 @@ class Control:
             began = self.clock.ticks()
             gc.collect()
             self.worst_pause_us = max(self.worst_pause_us, self.clock.us_since(began))
+
+
+def tidy_heap(often: bool) -> None:
+    """Collecting `often` keeps a board's free memory in one piece, but would slow a trial's steps."""
+    if MICROPYTHON:
+        gc.collect()
+        gc.threshold(gc.mem_free() // 8 if often else -1)  # type: ignore[attr-defined, unused-ignore]
 
 
 def explain(error: Exception) -> str:

@@ -6,12 +6,14 @@ from protocol.controller_file import unseal
 from protocol.errors import InputError
 from protocol.pilot import Pilot
 from protocol.program import Program
+from protocol.rules import clamp
 from robot_agent.drivers.driver import Driver
 
 MAX_BEHAVIORS = 64
 SCRIPT_ENTRY = "<Hhh"  # steps, then left and right in units of SCRIPT_UNIT
 SCRIPT_ENTRY_BYTES = 6
 SCRIPT_UNIT = 1e-4
+BOUNCE_SHARE = 0.3  # of the wanted forward speed, below which the guard has all but stopped the robot
 
 
 class Job:
@@ -23,6 +25,7 @@ class Job:
             raise InputError(f"a robot takes 1 to {MAX_BEHAVIORS} controllers at once")
         if not isinstance(self.script, bytes) or len(self.script) % SCRIPT_ENTRY_BYTES:
             raise InputError("the script is no list of wheel commands")
+        self.bounce = fields.get("bounce") is True
         self.programs = []
         while programs:
             self.programs.append(Program(programs.pop(0)))  # frees each map, for a board's small heap
@@ -41,13 +44,23 @@ class Job:
 
 
 class Script:
-    """Plays a job's wheel commands, and stands still after them."""
+    """Plays a job's wheel commands through the guard, and stands still after them.
 
-    def __init__(self, entries: bytes) -> None:
-        self._entries = entries
+    With `bounce`, an entry ends early at an obstacle ahead.
+    """
+
+    def __init__(self, entries: bytes, bounce: bool) -> None:
+        self._entries, self._bounce = entries, bounce
         self._at = self._steps_left = self._left = self._right = 0
 
-    def step(self) -> tuple[float, float]:
+    def step(self, pilot: Pilot, readings: list[float]) -> tuple[float, float]:
+        wanted = self._next()
+        allowed = pilot.steer(readings, wanted[0], wanted[1])
+        if self._bounce and max(0.0, sum(allowed)) < BOUNCE_SHARE * sum(wanted):
+            self._steps_left = 0
+        return allowed
+
+    def _next(self) -> tuple[float, float]:
         if not self._steps_left:
             if self._at == len(self._entries):
                 return 0.0, 0.0
@@ -55,7 +68,7 @@ class Script:
             self._at += SCRIPT_ENTRY_BYTES
             self._steps_left = max(1, steps)
         self._steps_left -= 1
-        return self._left * SCRIPT_UNIT, self._right * SCRIPT_UNIT
+        return clamp(self._left * SCRIPT_UNIT, -1.0, 1.0), clamp(self._right * SCRIPT_UNIT, -1.0, 1.0)
 
 
 def _shared(program: Program) -> tuple:

@@ -13,7 +13,7 @@ class LiveTrial:
     def __init__(self, job: Job, driver: Driver, clock: Clock, ring: bytearray, steps: int) -> None:
         self.job, self.steps = job, steps
         self._driver, self._clock = driver, clock
-        self._script = Script(job.script) if job.script else None
+        self._script = Script(job.script, job.bounce) if job.script else None
         self.layout = describe(job, driver)
         self.log = Log(ring, self.layout)
         self.step = 0
@@ -39,8 +39,7 @@ class LiveTrial:
     def decide(self) -> tuple[float, float]:
         if not self._script:
             return self.pilot.step(self._readings, self._odometers if self.layout["odometers"] else None)
-        left, right = self._script.step()
-        return self.pilot.steer(self._readings, clamp(left, -1.0, 1.0), clamp(right, -1.0, 1.0))
+        return self._script.step(self.pilot, self._readings)
 
     def drive(self, left: float, right: float) -> None:
         top, cap = self.job.wiring.top_speed, self._driver.max_speed

@@ -3,13 +3,12 @@
 import contextlib
 import os
 import tempfile
-import time
 from pathlib import Path
 
 import numpy as np
 
 from tests.host.lab import measures
-from tests.host.lab.rig import INTERPRETERS, KEY, LINKS, Rig
+from tests.host.lab.rig import INTERPRETERS, KEY, Rig
 from tests.robot_agent.drivers.emulators import KheperaEmulator
 from worlds.setup import Setup
 
@@ -17,15 +16,13 @@ STEPS = 100_000
 
 
 def heap(folder: Path) -> None:
-    for link in LINKS:
-        began = time.monotonic()
-        trial, used = measures.heap_while_streaming(Path(tempfile.mkdtemp(dir=folder)), link, STEPS)
-        first, last = np.array_split(used, 10)[::9]
-        print(
-            f"MicroPython in 128 KB over {link}: {len(trial)} rows, {trial['lost'].sum()} lost, "
-            f"{time.monotonic() - began:.0f} s; bytes in use {first.min():.0f} to {first.max():.0f} "
-            f"in the first tenth, {last.min():.0f} to {last.max():.0f} in the last"
-        )
+    """Over MQTT, the link that takes the most room."""
+    trial, used = measures.heap_while_streaming(Path(tempfile.mkdtemp(dir=folder)), "mqtt", STEPS)
+    first, last = np.array_split(used, 10)[::9]
+    print(
+        f"MicroPython in 128 KB: {len(trial)} rows, {trial['lost'].sum()} lost; bytes in use "
+        f"{first.min():.0f} to {first.max():.0f} in the first tenth, {last.min():.0f} to {last.max():.0f} in the last"
+    )
 
 
 def upload(folder: Path) -> None:

@@ -21,7 +21,7 @@ def controllers_job(controllers: Sequence[Controller]) -> bytes:
     return seal({"programs": [controller.program_fields() for controller in controllers]})
 
 
-def script_job(setup: Setup, commands: np.ndarray, offered: Collection[str]) -> bytes:
+def script_job(setup: Setup, commands: np.ndarray, offered: Collection[str], bounce: bool = False) -> bytes:
     """A program with no network carries the robot's guard, and names every `offered` sensor for the log."""
     if commands.ndim != 2 or commands.shape[1] != 2 or not len(commands) or not (abs(commands) <= 1).all():
         raise InputError(
@@ -35,4 +35,4 @@ def script_job(setup: Setup, commands: np.ndarray, offered: Collection[str]) -> 
     for speeds, same in groupby(np.rint(commands / SCRIPT_UNIT).astype(int).tolist()):
         for steps in range(len(list(same)), 0, -LONGEST_ENTRY):
             entries.append(struct.pack(SCRIPT_ENTRY, min(steps, LONGEST_ENTRY), *speeds))
-    return seal({"programs": [program], "script": b"".join(entries)})
+    return seal({"programs": [program], "script": b"".join(entries), "bounce": bounce})

@@ -18,7 +18,7 @@ from host.lab.stream import Stream, poll_interval
 from host.progress import Report, silent
 from host.trial_file import TrialWriter
 from protocol import messages
-from protocol.errors import EthobotError, InputError
+from protocol.errors import EthobotError
 from worlds.setup import Setup
 from worlds.trial import Trial
 
@@ -75,10 +75,14 @@ class ConnectedRobot:
         seed: int = 0,
         out: Path | str | None = None,
         report: Report = silent,
+        bounce_for: int | None = None,
     ) -> Trial:
-        """As `run`, with a row of left and right shares of the top speed for each step. The guard applies."""
-        job = script_job(setup, np.asarray(commands, float), self.sensors)
-        return self._trial(job, len(commands), start, place, seed, out, report)
+        """As `run`, with a row of left and right shares of the top speed for each step. The guard applies.
+
+        With `bounce_for` the trial lasts that many steps, and a stretch of equal rows ends at an obstacle ahead.
+        """
+        job = script_job(setup, np.asarray(commands, float), self.sensors, bool(bounce_for))
+        return self._trial(job, bounce_for or len(commands), start, place, seed, out, report)
 
     @contextlib.contextmanager
     def owned(self) -> Iterator[Session]:
@@ -97,12 +101,7 @@ class ConnectedRobot:
                 raise
 
     def upload(self, session: Session, job: bytes) -> None:
-        if len(job) > (limit := self._status["upload_limit"]):
-            raise InputError(
-                f"{self.label}: {len(job)} bytes are too big for this robot, which takes {limit}; "
-                "use fewer or smaller controllers"
-            )
-        session.upload(job)
+        session.upload(job, self._status["upload_limit"])
 
     def close(self) -> None:
         self._closing.set()
@@ -129,9 +128,15 @@ class ConnectedRobot:
         with TrialWriter(out) if out else contextlib.nullcontext() as writer, self.owned() as session:
 
             def deliver(data: bytes) -> None:
+                nonlocal writer
+                saving, writer = (
+                    writer,
+                    None,
+                )  # after a Ctrl-C in here, more rows would follow an unmarked gap
                 rows = reader.append(data)
-                if writer:
-                    writer.append(rows)
+                if saving:
+                    saving.append(rows)
+                writer = saving
                 report(int(rows["step"][-1]) + 1, "")
 
             self.upload(session, job)

@@ -100,8 +100,14 @@ class Session:
                     raise
                 time.sleep(0.1)
 
-    def upload(self, data: bytes) -> None:
-        size = self._chunk_bytes
+    def upload(self, data: bytes, limit: int) -> None:
+        """A robot with a small `limit` has a small heap, and gets small chunks."""
+        if len(data) > limit:
+            raise InputError(
+                f"{self.label}: {len(data)} bytes are too big for this robot, which takes {limit}; "
+                "use fewer or smaller controllers"
+            )
+        size = min(self._chunk_bytes, max(SERIAL_CHUNK_BYTES, limit // 16))
         for offset in range(0, len(data), size):
             self.request("upload", {"offset": offset, "data": data[offset : offset + size]})
 

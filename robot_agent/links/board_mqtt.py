@@ -14,6 +14,7 @@ from robot_agent.links.sockets import as_stream, wait_for, without_delay
 
 DOWN, CONNECTING, GREETING, UP = range(4)
 SHORTEST_BACK_OFF_MS, LONGEST_BACK_OFF_MS = 250, 4000
+READ_BYTES = 300  # each read takes this much of the heap in one piece
 CONNECT_MS = 20_000  # a TLS handshake takes a board several seconds
 PING_MS = 1000 * topics.KEEPALIVE_SECONDS // 2
 SILENT_BROKER_MS = 3 * PING_MS
@@ -80,7 +81,7 @@ class BoardMqtt(Link):
             self._outbox.put(packets.PING)
             self._ping_due = now + PING_MS
         self._outbox.flush()
-        data = self._streams[-1].read(MAX_REQUEST_BYTES)
+        data = self._streams[-1].read(READ_BYTES)
         if data == b"":
             raise OSError("the broker closed the connection")
         requests = [self._handle(first, body, now) for first, body in self._parser.feed(data or b"")]

@@ -16,7 +16,7 @@ class Connection(Link):
         without_delay(connected)
         self.socket, self._stream = connected, as_stream(connected)
         self._deframer, self.outbox = Deframer(packet_limit), Outbox(self._stream.write)
-        self._packet_limit = packet_limit
+        self._read_bytes = packet_limit // 4  # each read takes this much of a board's heap in one piece
         self.is_open = True
         self.idle_turns = 0
 
@@ -25,7 +25,7 @@ class Connection(Link):
         try:
             if self.is_open:
                 self.outbox.flush()
-                data = self._stream.read(self._packet_limit)
+                data = self._stream.read(self._read_bytes)
         except OSError:
             pass
         if data == b"":

@@ -151,6 +151,17 @@ def test_the_guard_holds_back_a_script_and_is_logged(bench):
     assert bench.reader.trial()["guarded"].tolist() == [0, 0, 1]
 
 
+def test_a_bouncing_script_goes_on_to_its_next_command_at_an_obstacle(bench):
+    setup = random_controller(guard={"stop": 0.022, "slow": 0.04}).setup
+    commands = np.repeat([[1.0, 1.0], [-1.0, -1.0], [-1.0, 1.0]], 100, axis=0)
+    bench.start(script_job(setup, commands, bench.driver.sensors, bounce=True))
+    bench.wait(100)
+    assert bench.driver.speeds == (0.05, 0.05)
+    bench.driver.values["ir2"] = 1023.0
+    bench.wait(100)
+    assert bench.driver.speeds == (-0.05, -0.05)
+
+
 def test_an_empty_battery_ends_the_trial(tmp_path, make_controller):
     controller = make_controller(world="homing", task="homing")
     bench = Bench(tmp_path, Wheels(sensors=[sensor.name for sensor in controller.setup.sensors]))

@@ -44,7 +44,7 @@ def another_host(session, rig):
 
 
 def load(session, steps=6000):
-    session.upload(controllers_job([random_controller()]))
+    session.upload(controllers_job([random_controller()]), limit=2000)
     session.request("load", {"steps": steps} | placing(START, False, 0))
 
 
@@ -79,6 +79,8 @@ def test_a_controller_for_another_robot_is_refused(rig, make_controller):
         before = rig.wheels()[:, 2:].any(axis=1).sum()
         with pytest.raises(InputError, match="reads `ps0`"):
             robot.run(make_controller(robot="epuck"), 10, START)
+        with pytest.raises(InputError, match="too big"):
+            robot.run([random_controller(hidden=240)] * 140, 10, START)
         with pytest.raises(InputError, match=r"cap of 0\.06 m/s"):
             robot.run(random_controller(top_speed=0.2), 10, START)
     assert rig.wheels()[:, 2:].any(axis=1).sum() == before
