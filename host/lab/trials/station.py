@@ -24,9 +24,10 @@ from worlds.trial import Trial
 PLACE, ASK, BACK_OFF = "place", "ask", "back-off"
 Ask = Callable[[str], object]  # shows an instruction, and returns once a person has followed it
 
+PAUSE = 1.0  # seconds before a retry, for each failure in a row
 LOST_ERROR = 1.0  # diameters of `pose_error`
 FOUND_ERROR = 0.25
-MOST_WANDERS = 2
+WANDER_SHARE = 0.25  # of the trials' time, which a lost robot may spend on finding its place
 
 
 class HaltedError(Exception):
@@ -51,6 +52,7 @@ class Station:
         self._store, self._tracker = store, tracker
         self._setup = replace(setup, robot=store.calibrated)
         self._place: Place | None = None
+        self._spare_steps = 1.0
         self._resumed, self._halt = not store.is_empty(), threading.Event()
         if reset == BACK_OFF:
             self._back_off, self._wander = reflexes.for_resets(self._setup, robot.sensors)
@@ -76,8 +78,7 @@ class Station:
             logging.getLogger("ethobot").info("%s is taken to stand at %s.", self.robot.label, where)
 
     def carry_out(self, order: Order) -> None:
-        if self.failures:
-            self._halt.wait(self.failures)
+        self._halt.wait(PAUSE * self.failures)
         start = self._reset(order.seed)
         log = self._store.begin(order, self.robot.label, start.pose, start.error)
         logged, poses = self._drive(order.controller, start, order.seed, log)
@@ -92,13 +93,14 @@ class Station:
         if not self._place.error:
             return self._place
         diameter, size = self._setup.robot.diameter, np.array(self._setup.world.size)
-        if self._place.error > LOST_ERROR * diameter:
-            for _ in range(MOST_WANDERS):
-                self._place = self._moved(self._wander, Place(np.append(size / 2, 0), size.max() / 3), seed)
-                if self._place.error <= LOST_ERROR * diameter:
-                    break
+        if self._place.error == math.inf or (
+            self._place.error > LOST_ERROR * diameter and self._spare_steps > 0
+        ):
+            found = self._moved(self._wander, Place(np.append(size / 2, 0), size.max() / 3), seed)
             # In a symmetrical world several places fit equally well, and any of them will do.
-            self._place = Place(self._place.pose, min(self._place.error, FOUND_ERROR * diameter))
+            self._place = Place(found.pose, min(found.error, FOUND_ERROR * diameter))
+            self._spare_steps -= self._wander.setup.task.steps
+        self._spare_steps += WANDER_SHARE * self._setup.task.steps
         return self._moved(self._back_off, self._place, seed)
 
     def _moved(self, reflex: Controller, start: Place, seed: int) -> Place:

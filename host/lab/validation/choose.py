@@ -1,22 +1,24 @@
 """The best behavior on this robot, from a handful of trials."""
 
 import math
-from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
 from host.evolution.run import Run
 from host.lab.trials.queue import Robots
-from host.lab.trials.store import Order
+from host.lab.trials.store import Done, Order
+from host.lab.validation.condition import Condition
 from host.lab.validation.findings import controller_file
 from host.lab.validation.folder import Expectation, Validation
 from host.lab.validation.job import Job, check_trials, open_job, repertoire
-from host.lab.validation.prior import Belief, simulated_prior
+from host.lab.validation.prior import Belief, simulated_fitness, simulated_prior
 from host.progress import progress
 from protocol.errors import InputError, JobError
 from worlds.descriptions import Source
 from worlds.fitness import Fitness
+from worlds.networks import Networks
 from worlds.robot import Robot
 
 
@@ -38,45 +40,80 @@ def choose(
     if len(robots.links) > 1:
         raise InputError("choose finds the best behavior for one robot; give one link")
     with open_job("choose", controllers, robots, Path(out), seed, fitness, calibrated) as job:
-        store = job.queue.store
-        simulated, prior = simulated_prior(controllers, store.calibrated, store.fitness)
-        belief, tried = _try(job, prior, trials)
-        best_first = np.argsort(-belief.mean, kind="stable").tolist()
-        own = {behavior: tried[behavior] for behavior in best_first if behavior in tried}
-        ranking = [
+        chooser = Chooser(job)
+        _run(job, chooser, trials)
+        return job.conclude(chooser.best_first(), chooser.ranking())
+
+
+class Chooser:
+    """The same trials lead to the same choices, so a resumed job finds its own in the store."""
+
+    def __init__(self, job: Job) -> None:
+        self._job, self._store = job, job.queue.store
+        self._setup = replace(job.controllers[0].setup, robot=self._store.calibrated)
+        self._networks = Networks.join([controller.network for controller in job.controllers])
+        self._tried: dict[int, list[Done]] = {}
+        self._condition = Condition.of([], self._setup)
+        self._belief = self._prior = self._simulated_prior()
+
+    def next_order(self) -> tuple[int, Order]:
+        behavior, starts = self._belief.most_promising(), self._setup.epoch_starts
+        number = len(self._tried.get(behavior, ()))
+        return behavior, self._job.order(behavior, number, starts[number % len(starts)])
+
+    def tell(self, behavior: int, done: Done) -> None:
+        """Beside its fitness, a trial's log may show a weak wheel or a dead sensor, which changes the prior."""
+        if not math.isfinite(done.fitness):
+            raise JobError(
+                f"{self._store.file(done.order)} earned {done.fitness}; check the fitness function"
+            )
+        self._tried.setdefault(behavior, []).append(done)
+        everything = [(one, done) for one, own in self._tried.items() for done in own]
+        condition = Condition.of([done.trial for _, done in everything], self._setup)
+        if condition != self._condition:
+            self._condition = condition
+            self._prior = self._simulated_prior()
+        self._belief = self._prior
+        for one, done in everything:
+            self._belief = self._belief.after(one, done.fitness)
+
+    def best_first(self) -> dict[int, list[Order]]:
+        """The behaviors that were tried."""
+        order = sorted(self._tried, key=lambda behavior: -self._belief.mean[behavior])
+        return {behavior: [done.order for done in self._tried[behavior]] for behavior in order}
+
+    def ranking(self) -> list[Expectation]:
+        simulated = simulated_fitness(self._networks, self._setup, self._store.fitness)
+        chosen, everyone = (
+            next(iter(self.best_first())),
+            np.argsort(-self._belief.mean, kind="stable").tolist(),
+        )
+        return [
             Expectation(
-                name=controllers[behavior].name,
+                name=self._job.controllers[behavior].name,
                 controller=controller_file(behavior),
                 simulated_fitness=simulated[behavior],
-                fitness=belief.mean[behavior],
-                deviation=belief.deviation[behavior],
-                trials=len(own.get(behavior, ())),
+                fitness=self._belief.mean[behavior],
+                deviation=self._belief.deviation[behavior],
+                trials=len(self._tried.get(behavior, ())),
             )
-            for behavior in dict.fromkeys([next(iter(own)), *best_first])
+            for behavior in dict.fromkeys([chosen, *everyone])
         ]
-        return job.conclude(own, ranking)
+
+    def _simulated_prior(self) -> Belief:
+        return simulated_prior(self._networks, self._setup, self._store.fitness, self._condition)
 
 
-def _try(job: Job, belief: Belief, trials: int) -> tuple[Belief, dict[int, Sequence[Order]]]:
-    """The same trials lead to the same choices, so a resumed job finds its own in the store."""
-    starts, queue, announced = job.controllers[0].setup.epoch_starts, job.queue, False
-    tried: dict[int, Sequence[Order]] = {}
+def _run(job: Job, chooser: Chooser, trials: int) -> None:
+    announced = False
     with progress("trial", trials) as report:
         for number in range(trials):
-            behavior = belief.most_promising()
-            earlier = tried.get(behavior, ())
-            order = job.order(behavior, len(earlier), starts[len(earlier) % len(starts)])
-            if not announced and queue.missing([order]):
+            behavior, order = chooser.next_order()
+            if not announced and job.queue.missing([order]):
                 job.announce(trials - number, trials)
                 announced = True
-            queue.run([order])
-            earned = queue.store.load(order).fitness
-            if not math.isfinite(earned):
-                raise JobError(
-                    f"{queue.store.file(order)} earned a fitness of {earned}; check the fitness function"
-                )
-            belief, tried[behavior] = belief.after(behavior, earned), [*earlier, order]
-            report(number + 1, f"{order.controller.name} earned {earned:.3f}")
+            job.queue.run([order])
+            chooser.tell(behavior, done := job.queue.store.load(order))
+            report(number + 1, f"{order.controller.name} earned {done.fitness:.3f}")
     if not announced:
         job.announce(0, trials)
-    return belief, tried

@@ -8,12 +8,12 @@ import numpy as np
 from host.behavior.compare import compare
 from host.behavior.profiles import Profiles, route_gaps, shape_gaps
 from host.controller import SUFFIX
-from host.lab.replay import predict
 from host.lab.trials.store import Done
-from host.lab.validation import causes
+from host.lab.validation.diagnosis import diagnose
 from host.lab.validation.folder import Finding, TrialFinding
 from host.lab.validation.reference import REPEATS, Reference, Simulated
 from host.trial_file import write_trial
+from worlds.trial import Trial
 
 KEPT_FITNESS = 0.85
 FARTHEST_ROUTE = 0.5
@@ -27,7 +27,7 @@ def controller_file(behavior: int) -> str:
 
 def find(behavior: int, trials: Sequence[Done], reference: Reference, folder: Path) -> Finding:
     """Also saves a typical simulated trial beside each of the robot's."""
-    controller, setup, observer = reference.controllers[behavior], reference.setup, reference.observer
+    controller, setup = reference.controllers[behavior], reference.setup
     paths = [done.trial for done in trials]
     simulated = [reference.simulated(behavior, done.record.start) for done in trials]
     routes, shapes = np.stack([_gaps(done, reference) for done in trials], axis=1)
@@ -36,43 +36,33 @@ def find(behavior: int, trials: Sequence[Done], reference: Reference, folder: Pa
         for done, ours, gaps in zip(trials, simulated, routes + shapes, strict=True)
     ]
     means = {key: _mean(rows, key) for key in ("fitness", "simulated_fitness", "lss", "spread")}
-    traits, simulated_traits = (
-        Profiles.of(observer.observe_trials(group), len(group)).traits(observer.traits)[0]
-        for group in (paths, [trial for ours in simulated for trial in ours.trials])
-    )
     nearest = int((routes + shapes).mean(axis=0).argmin())
-    porting = max(causes.porting_error(controller, trial) for trial in paths)
-    gap, noise = (
-        float(np.mean([predict(trial, setup.world, setup.robot) for trial in group]))
-        for group in (paths, [ours.typical for ours in simulated])
-    )
-    wheels, miswired = causes.wheel_faults(paths, setup)
-    sensors = causes.faint_sensors([done.trial for done in trials if not done.record.doubt], setup)
     weaker = _lost_fitness(means["fitness"], simulated)
     changed = _lost_identity(behavior, nearest, routes.mean(axis=0), reference)
-    failures = (
-        ["porting fault"] * (porting > causes.PORTING_LIMIT) + ["wiring fault"] * miswired + weaker + changed
-    )
+    diagnosis = diagnose(controller, paths, [ours.typical for ours in simulated])
+    failures = diagnosis.faults + weaker + changed
     return Finding(
         name=controller.name,
         controller=controller_file(behavior),
         transfers=not failures,
         verdict=_verdict(failures, rows),
-        causes=causes.porting_fault(porting)
-        + wheels
-        + sensors
-        + ([] if miswired else causes.model_gap(gap, noise, setup)),
+        causes=diagnosis.causes(setup),
         keeps_fitness=not weaker,
         keeps_identity=not changed,
-        traits=traits,
-        simulated_traits=simulated_traits,
+        traits=_traits(paths, reference),
+        simulated_traits=_traits([trial for ours in simulated for trial in ours.trials], reference),
         most_like=reference.controllers[nearest].name,
-        porting_error=porting,
-        model_gap=gap,
-        simulated_model_gap=noise,
+        porting_error=diagnosis.porting_error,
+        model_gap=diagnosis.model_gap,
+        simulated_model_gap=diagnosis.noise,
         trials=rows,
         **means,
     )
+
+
+def _traits(trials: Sequence[Trial], reference: Reference) -> dict[str, str]:
+    observer = reference.observer
+    return Profiles.of(observer.observe_trials(trials), len(trials)).traits(observer.traits)[0]
 
 
 def _gaps(done: Done, reference: Reference) -> np.ndarray:

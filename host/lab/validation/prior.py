@@ -3,20 +3,19 @@
 Two behaviors covary as far as the same faults hurt them, so one trial tells about all that lean on the same parts.
 """
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.random import Generator
 
-from host.controller import Controller
+from host.lab.validation.condition import Condition
 from worlds.fitness import Fitness
 from worlds.networks import Networks
 from worlds.robot import MAX_DELAY, Robot
 from worlds.setup import Setup
 from worlds.simulator.simulator import Episodes, Simulator
 
-BODIES, SENSINGS, STARTS = 48, 4, 4  # every body is tried with several sets of sensors
+BODIES, SENSINGS, STARTS = 32, 4, 4  # every body is tried with several sets of sensors
 WHEEL_SPREAD, SENSOR_SPREAD, DEAD_BAND = 0.05, 0.3, 0.15
 WEAK_WHEEL_CHANCE, WEAKEST = 0.2, 0.4
 BAD_SENSORS = 0.7  # expected on one robot; each has from none to half of its gain
@@ -47,29 +46,24 @@ class Belief:
         return int(np.argmax(self.mean + OPTIMISM * self.deviation))
 
 
+def simulated_fitness(networks: Networks, setup: Setup, fitness: Fitness | None) -> np.ndarray:
+    return _fitness([networks] * SENSINGS, setup, fitness, np.random.default_rng(0)).mean(axis=(0, 2))
+
+
 def simulated_prior(
-    controllers: Sequence[Controller], robot: Robot, fitness: Fitness | None
-) -> tuple[np.ndarray, Belief]:
-    """Each behavior's fitness on `robot` as described, and the belief about a built one."""
-    rng, setup = np.random.default_rng(0), replace(controllers[0].setup, robot=robot)
-    networks = Networks.join([controller.network for controller in controllers])
-    described = _fitness([networks] * SENSINGS, setup, fitness, rng).mean(axis=(0, 2))
-    table = np.vstack(
-        [
-            _fitness(
-                [_with_other_gains(networks, setup, rng) for _ in range(SENSINGS)],
-                replace(setup, robot=_with_other_motors(robot, rng)),
-                fitness,
-                rng,
-            )
-            for _ in range(BODIES)
-        ]
-    )
-    means, floor = table.mean(axis=2), (UNFORESEEN * max(abs(described).max(), 1e-6)) ** 2
-    covariance = np.cov(means.T) + floor * (np.eye(len(controllers)) + 1)
-    return described, Belief(
-        means.mean(axis=0), covariance, table.var(axis=2, ddof=1).mean(axis=0) + floor / 10
-    )
+    networks: Networks, setup: Setup, fitness: Fitness | None, condition: Condition
+) -> Belief:
+    """From simulated robots with random faults, which agree with what is known of this one's `condition`."""
+    rng, tables = np.random.default_rng(0), []
+    for _ in range(BODIES):
+        body = replace(setup, robot=_with_other_motors(setup.robot, condition, rng))
+        variants = [_with_other_gains(networks, setup, condition, rng) for _ in range(SENSINGS)]
+        tables.append(_fitness(variants, body, fitness, rng))
+    table = np.vstack(tables)
+    means = table.mean(axis=2)
+    floor = (UNFORESEEN * max(abs(means).max(), 1e-6)) ** 2
+    covariance = np.cov(means.T) + floor * (np.eye(len(networks)) + 1)
+    return Belief(means.mean(axis=0), covariance, table.var(axis=2, ddof=1).mean(axis=0) + floor / 10)
 
 
 def _fitness(variants: list[Networks], setup: Setup, fitness: Fitness | None, rng: Generator) -> np.ndarray:
@@ -83,9 +77,11 @@ def _fitness(variants: list[Networks], setup: Setup, fitness: Fitness | None, rn
     return np.nan_to_num(outcomes.fitness, posinf=0, neginf=0).reshape(len(variants), -1, len(starts))
 
 
-def _with_other_motors(robot: Robot, rng: Generator) -> Robot:
+def _with_other_motors(robot: Robot, condition: Condition, rng: Generator) -> Robot:
     motors = robot.motors
     weakness = np.where(rng.random(2) < WEAK_WHEEL_CHANCE, rng.uniform(WEAKEST, 1, 2), 1)
+    for side, strength in condition.strengths.items():
+        weakness[side] = strength
     changes = {
         "strength": tuple((weakness * motors.strength).tolist()),
         "gains": tuple(((1 + WHEEL_SPREAD * rng.uniform(-1, 1, 2)) * motors.gains).tolist()),
@@ -95,10 +91,14 @@ def _with_other_motors(robot: Robot, rng: Generator) -> Robot:
     return robot.model_copy(update={"motors": motors.model_copy(update=changes)})
 
 
-def _with_other_gains(networks: Networks, setup: Setup, rng: Generator) -> Networks:
+def _with_other_gains(networks: Networks, setup: Setup, condition: Condition, rng: Generator) -> Networks:
     """To a network, another gain of a sensor is another weight on the links that leave it."""
     count = len(setup.input_sensors)
     gains = 1 + SENSOR_SPREAD * rng.uniform(-1, 1, count)
-    gains = np.where(rng.random(count) < BAD_SENSORS / count, rng.uniform(-0.5, 0.5, count).clip(0), gains)
+    bad, faint = rng.random(count) < BAD_SENSORS / count, rng.uniform(-0.5, 0.5, count).clip(0)
+    for index, sensor in enumerate(setup.input_sensors):
+        if sensor.name in condition.working:
+            bad[index], faint[index] = not condition.working[sensor.name], 0
+    gains = np.where(bad, faint, gains)
     by_node = np.concatenate([[1], gains, [1]]).astype(np.float32)
     return replace(networks, weights=networks.weights * by_node[networks.sources.clip(max=count + 1)])

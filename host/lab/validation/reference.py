@@ -9,7 +9,7 @@ from host.behavior.compare import compare
 from host.behavior.observer import Observer
 from host.behavior.profiles import Profiles
 from host.controller import Controller
-from host.lab.localization.estimate import start_spread
+from host.lab.localization.priors import start_spread
 from worlds.fitness import Fitness
 from worlds.networks import Networks
 from worlds.simulator.block import LANES

@@ -1,0 +1,129 @@
+import json
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from host.evolution.evolve import evolve
+from host.lab.validation.diagnosis import PORTING_LIMIT, porting_error
+from host.lab.validation.folder import Validation
+from host.lab.validation.validate import validate
+from host.simulate import simulate
+from protocol.errors import InputError
+from tests.host.lab.twins import lasting, reweighted
+from tests.host.lab.validation.repertoires import SETUP, circling, turning_left, turning_right
+from worlds.networks import Networks
+
+SMALL = {"population": 30, "generations": 10, "task.steps": 400, "method": "ga"}
+
+
+@pytest.fixture
+def validated(tmp_path, monkeypatch):
+    def run(controllers, link, trials=1, **options):
+        monkeypatch.setattr("host.lab.validation.validate.repertoire", lambda _: controllers)
+        return validate("run", link, tmp_path / "out", trials, **options).behaviors
+
+    return run
+
+
+def test_the_command_validates_a_run_and_writes_its_page(ethobot, twin, tmp_path):
+    run = evolve("circle", tmp_path / "run", settings=SMALL)
+    (run.folder / "labels.toml").write_text('[champion-01]\nsingular = true\nname = "=mine"\n')
+    result = ethobot("validate", run.folder, "--link", twin, "--out", tmp_path / "out", "--trials", 2)
+    [behavior] = result["behaviors"]
+    assert behavior["transfers"] is True and behavior["name"] == "=mine" and result["twin"]
+    assert simulate(behavior["controller"]).fitness == simulate(run.best.path).fitness
+    assert [len(Path(trial["file"]).read_text().splitlines()) for trial in behavior["trials"]] == [401, 401]
+    assert "=mine" in Path(result["report"]).read_text()
+    assert (tmp_path / "out/behaviors.csv").read_text().splitlines()[1].startswith("'=mine,")
+
+
+def test_on_a_faultless_twin_each_behavior_is_most_like_itself(validated, twin):
+    found = validated([turning_right(), turning_left(), circling()], twin, trials=2)
+    assert [(one.most_like, one.transfers, one.causes) for one in found] == [
+        (name, True, []) for name in ("right", "left", "circling")
+    ]
+    assert [one.fitness for one in found] == pytest.approx([one.simulated_fitness for one in found], abs=0.05)
+    assert found[2].traits["circling"] == found[2].simulated_traits["circling"]
+
+
+def test_swapped_motors_fail_even_a_behavior_that_earns_as_much(validated):
+    bouncing, round_and_round = validated([turning_right(), circling()], "twin?damage=swapped-motors")
+    assert not bouncing.transfers and not round_and_round.transfers
+    assert "wiring fault" in round_and_round.verdict and round_and_round.porting_error < PORTING_LIMIT
+    assert any(cause.startswith("Model gap") for cause in round_and_round.causes)
+
+
+def test_a_porting_fault_is_told_from_a_model_gap(validated, twin, runs):
+    runs.around = lambda run, robot, sent, *rest: run(
+        robot, reweighted(sent, sent.network.weights / 2), *rest
+    )
+    [found] = validated([turning_right()], twin)
+    assert not found.transfers and [cause[:13] for cause in found.causes] == ["Porting fault"]
+
+
+def test_damage_is_named_and_is_no_porting_fault(validated):
+    [found] = validated([turning_left()], "twin?damage=weak-left,dead-ir3,dead-ir4", trials=2)
+    causes = " ".join(found.causes)
+    assert not found.keeps_fitness and "Porting" not in causes
+    assert "Model gap" in causes and "left wheel turns at 60%" in causes and "Sensor ir3" in causes
+
+
+def test_a_behavior_that_drives_like_another_loses_its_identity(validated, twin, runs):
+    runs.around = lambda run, robot, _, *rest: run(robot, turning_left(), *rest)
+    right, left = validated([turning_right(), turning_left()], twin, trials=2)
+    assert (right.most_like, right.keeps_identity, left.keeps_identity) == ("left", False, True)
+    assert right.lss > right.spread + 0.2
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_rounding_in_a_chaotic_network_is_no_porting_fault(seed):
+    targets, sources = np.indices((14, 23)).reshape(2, -1)
+    weights = np.random.default_rng(seed).normal(0, 2, (14, 23))
+    weights[:, 0] = -weights[:, 9:].sum(axis=1) / 2  # keeps the nodes off their limits
+    network = Networks.alike(12, sources, 9 + targets, weights.reshape(1, -1))
+    controller = lasting(replace(circling(), network=network), 200)
+    trial = simulate(controller).trial  # in 32-bit arithmetic, like a board
+    assert porting_error(controller, trial) < PORTING_LIMIT
+    assert porting_error(controller, trial.with_columns(left=-trial["left"])) > PORTING_LIMIT
+
+
+def test_more_trials_add_to_a_folder_and_another_job_is_refused(validated, twin, runs, tmp_path):
+    short = lasting(circling(), 40)
+    first, second = (validated([short], twin, trials)[0] for trials in (1, 2))
+    assert len(runs) == 2 and second.trials[0] == first.trials[0]
+    for controller, link, seed, held in [
+        (lasting(turning_left(), 40), twin, 0, "other behaviors"),
+        (short, twin, 1, "--seed 0"),
+        (short, twin.replace("127.0.0.1", "localhost"), 0, f"trials on {twin}"),
+    ]:
+        with pytest.raises(InputError, match=held):
+            validated([controller], link, seed=seed)
+    assert len(runs) == 2 and Validation(tmp_path / "out").setup.robot == SETUP.robot
+
+
+def test_a_changed_folder_is_refused_by_name(validated, twin, tmp_path):
+    validated([lasting(circling(), 40)], twin)
+    file = tmp_path / "out/findings.json"
+    findings = json.loads(file.read_text())
+    findings["behaviors"][0]["controller"] = "../elsewhere.controller"
+    for text, message in [(json.dumps(findings), "outside the folder"), ("{", "findings.json: cut short")]:
+        file.write_text(text)
+        with pytest.raises(InputError, match=message):
+            _ = Validation(tmp_path / "out").setup
+
+
+def test_a_run_with_no_behavior_says_what_to_do(ethobot, tmp_path):
+    run = evolve("circle", tmp_path / "run", settings=SMALL | {"generations": 1, "task.threshold": 2})
+    error = ethobot("validate", run.folder, "--link", "twin", "--out", tmp_path / "out", status=2)["error"]
+    assert "has no behavior" in error and str(run.best.path) in error
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_users_folder_is_never_written_to(ethobot, tmp_path):
+    circling().save(tmp_path / "one.controller")
+    error = ethobot("validate", tmp_path / "one.controller", "--link", "twin", "--out", tmp_path, status=2)[
+        "error"
+    ]
+    assert "neither empty nor a validation" in error and len(list(tmp_path.iterdir())) == 1
