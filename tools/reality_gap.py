@@ -22,6 +22,7 @@ from host.lab.connect import connect
 from host.lab.poses import assess
 from host.lab.replay import poses_of, predict
 from host.trial_file import read_trial
+from worlds.fitness import behavioral
 from worlds.networks import Networks
 from worlds.robot import Robot
 from worlds.scoring import score
@@ -44,6 +45,7 @@ class Row:
     unsure: bool
     stated_error: float
     fitness_error: float
+    pushing_error: float  # the same by the fitness `behavioral`, which sees only speed and blocking
     prediction: float  # meters by which that robot file misses the true place 10 s later
     rubbing: float  # the share of the trial that the robot truly spent against an obstacle
     seconds: float
@@ -89,6 +91,9 @@ class Twin:
             unsure=found.unsure,
             stated_error=found.pose_error,
             fitness_error=abs(found.fitness - score(truth, self.setup)),
+            pushing_error=abs(
+                score(found.trial, self.setup, behavioral) - score(truth, self.setup, behavioral)
+            ),
             prediction=predict(truth, world, robot),
             rubbing=float(truth["blocked"].mean()),
             seconds=seconds,
@@ -112,6 +117,8 @@ def measure(seed: int, world: str, robot: str, count: int, folder: Path) -> tupl
     twin = Twin(seed, Setup.load(world, robot, "navigation"), folder)
     stated, file = twin.setup.robot, twin.folder.with_suffix(".toml")
     fitted = calibrate(stated, world, file, twin.link).robot
+    gap = twin.setup.free_space.clearance(poses_of(read_trial(twin.folder / "1.csv"))).min()
+    print(f"seed {seed}: the calibration drive kept {1000 * gap:.0f} mm from every obstacle", flush=True)
     rows = []
     for trial in twin.run(behaviors(world, robot, seed, count, folder)):
         rows += [twin.row(*case, *trial) for case in ((ODOMETRY, stated), (BEFORE, stated), (AFTER, fitted))]
@@ -144,8 +151,12 @@ def summarize(rows: list[Row], pushes: list[Row]) -> None:
             f"fitness off by {np.mean([row.fitness_error for row in own]):.3f} on average"
         )
     for case in (ODOMETRY, BEFORE):
-        errors = [row.fitness_error for row in pushes if row.case == case]
-        print(f"pushing a wall, {case}: fitness off by {np.mean(errors):.4f}, at most {max(errors):.4f}")
+        errors = np.max(
+            [(row.fitness_error, row.pushing_error) for row in pushes if row.case == case], axis=0
+        )
+        print(
+            f"pushing a wall, {case}: fitness off by at most {errors[0]:.4f}, and {errors[1]:.4f} by `behavioral`"
+        )
 
 
 def main() -> None:

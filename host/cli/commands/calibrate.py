@@ -6,6 +6,7 @@ import typer
 
 from host.cli.common import ROBOT, Result, SeedOption, StartOption, parse_start
 from host.cli.links import DriverOption, LinkOption, PortOption
+from host.cli.trials import ask_to_place
 
 PANEL = ROBOT
 
@@ -26,7 +27,7 @@ def calibrate(
     from host.lab.calibration.calibrate import calibrate
 
     pose = parse_start(start) if start else None
-    result = calibrate(robot, world, out, link, logs or (), pose, seconds, seed, driver, port)
+    result = calibrate(robot, world, out, link, logs or (), pose, seconds, seed, driver, port, ask_to_place)
     before, after, fitted = result.before, result.after, result.robot
     motors = fitted.motors
     lines = [

@@ -1,6 +1,6 @@
 """From a short drive, or from logs, to a robot file that fits one real robot."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from host.lab.deploy import refuse_existing, say_where
 from host.lab.localization.evidence import readings_by_step
 from host.lab.poses import with_poses
 from host.lab.replay import noiseless_bodies, poses_by_step, poses_of, predict, sense_at
+from host.lab.robot import ConnectedRobot
 from host.progress import progress
 from host.trial_file import read_trial
 from protocol.errors import EthobotError, InputError, JobError
@@ -58,8 +59,12 @@ def calibrate(
     seed: int = 0,
     driver: str | None = None,
     port: str | None = None,
+    ask: Callable[[str], object] | None = None,
 ) -> Calibration:
-    """Drives the robot from `start` (x, y, degrees) for `seconds`, or uses `logs`, each from its own first pose."""
+    """Drives the robot from `start` (x, y, degrees) for `seconds`, or uses `logs`, each from its own first pose.
+
+    `ask` shows where to put a real robot, and returns once it is there.
+    """
     setup = Setup(World.load(world), Robot.load(robot), Task())
     if bool(logs) == bool(link or driver):
         raise InputError(
@@ -72,7 +77,10 @@ def calibrate(
         raise InputError(f"{out}: a robot file's name ends in .toml")
     try:
         trials = [_read(source, setup.robot) for source in logs]
-        trials = trials or [_drive(setup, start, seconds, seed, log, link, driver, port)]
+        if not trials:
+            safe, pose, steps = guarded(setup), setup.start_pose(start), _steps(seconds, setup.robot)
+            with connect(link, setup, driver, port) as connected:
+                trials = [_drive(connected, safe, pose, steps, seed, log, ask)]
         fitted, before, after = _fit_and_check(setup, trials)
     except (EthobotError, KeyboardInterrupt) as error:
         if log and log.exists():
@@ -97,19 +105,27 @@ def _read(source: Trial | Path | str, robot: Robot) -> Trial:
     return trial
 
 
-def _drive(
-    setup: Setup,
-    start: tuple[float, float, float] | None,
-    seconds: float,
-    seed: int,
-    log: Path | None,
-    *reach: str | None,
-) -> Trial:
+def _steps(seconds: float, robot: Robot) -> int:
     if not SHORTEST <= seconds <= LONGEST:
         raise InputError(f"the drive lasts from {SHORTEST} to {LONGEST} seconds, not {seconds:g}")
-    safe, pose, commands = guarded(setup), setup.start_pose(start), script(setup, seconds, seed)
-    with connect(reach[0], setup, *reach[1:]) as robot, progress("Driving", len(commands)) as report:
-        return robot.drive(safe, commands, pose, seed=seed, out=log, report=report)
+    return round(seconds / robot.period)
+
+
+def _drive(
+    robot: ConnectedRobot,
+    setup: Setup,
+    pose: np.ndarray,
+    steps: int,
+    seed: int,
+    log: Path | None,
+    ask: Callable | None,
+) -> Trial:
+    if ask and not robot.can_place:
+        ask(
+            f"Put {robot.label} at x = {pose[0]:.3f} m, y = {pose[1]:.3f} m, heading {np.degrees(pose[2]):.0f} degrees."
+        )
+    with progress("Driving", steps) as report:
+        return robot.drive(setup, script(setup, steps, seed), pose, True, seed, log, report, bounce_for=steps)
 
 
 def _seconds(trials: list[Trial]) -> float:

@@ -11,8 +11,8 @@ from protocol.errors import InputError
 from worlds.robot import Guard, Robot, Sensor
 from worlds.setup import GUARDED_ARC, Setup
 
-LEG = 0.35, 0.6  # the shortest and the longest, as shares of the world's shorter side
-LONGEST_LEG = 12.0  # seconds
+LONGEST_LEG = 20.0  # seconds
+BEND = 0.7  # the most radians that a leg turns across the world
 CRAWL, CRAWL_SECONDS = 0.3, 3.0  # a slow turn up to this share of the top speed and back shows the dead band
 GAP = (
     0.55  # radii to keep from an obstacle, so that a slanting sensor sees a wall before the flank touches it
@@ -20,25 +20,23 @@ GAP = (
 REACTION = 0.4  # seconds that an uncalibrated robot may take to answer a command
 
 
-def script(setup: Setup, seconds: float, seed: int) -> np.ndarray:
-    """Legs that the guard ends at an obstacle, each followed by a turn on the spot. It never drives backward."""
-    robot, rng, pieces = setup.robot, np.random.default_rng(seed), []
-    steps = round(seconds / robot.period)
+def script(setup: Setup, steps: int, seed: int) -> np.ndarray:
+    """Legs that end at an obstacle, each followed by a turn on the spot. The turns alone would fill `steps`."""
+    robot, rng, pieces, turning = setup.robot, np.random.default_rng(seed), [], 0
+    stride = robot.top_speed * robot.period
+    length = min(max(setup.world.size), LONGEST_LEG * robot.top_speed)
     for leg in itertools.count():
-        duration = min(rng.uniform(*LEG) * min(setup.world.size) / robot.top_speed, LONGEST_LEG)
-        bend = rng.uniform(0, 1.5) * robot.track / (duration * robot.top_speed)
-        pieces.append(
-            np.tile(rng.permutation([1, 1 - min(bend, 0.3)]), (math.ceil(duration / robot.period), 1))
-        )
-        speed, side = rng.uniform(0.6, 1), np.array([-1, 1]) * (-1) ** (leg // 3)
-        arc = rng.uniform(0.3, 0.7) * math.pi * robot.track + leg % 2 * math.pi * robot.track
-        pieces.append(np.tile(speed * side, (math.ceil(arc / (speed * robot.top_speed * robot.period)), 1)))
+        inner = max(1 - rng.uniform(0, BEND) * robot.track / length, 0.7)
+        pieces.append(np.tile(rng.permutation([1, inner]), (math.ceil(length / stride), 1)))
+        side, speed = np.array([-1, 1]) * (-1) ** (leg // 2), rng.uniform(0.7, 1)
         if leg % 5 == 1:
             ramp = np.linspace(-1, 1, max(3, round(CRAWL_SECONDS / robot.period)))
             pieces.append(np.outer(CRAWL * (1 - abs(ramp)), side))
-        if sum(map(len, pieces)) >= steps:
+        turns = rng.uniform(0.3, 0.55) + (leg % 3 == 0)  # a whole turn shows the obstacle to every sensor
+        pieces.append(np.tile(speed * side, (math.ceil(turns * math.pi * robot.track / (speed * stride)), 1)))
+        if (turning := turning + len(pieces[-1])) >= steps:
             break
-    return np.vstack(pieces)[:steps]
+    return np.vstack(pieces)
 
 
 def guarded(setup: Setup) -> Setup:

@@ -87,7 +87,7 @@ def fit_curve(sensor: Sensor, stimulus: np.ndarray, readings: np.ndarray) -> Cur
         & (readings < limits[1])
         & (abs(expected) > floor)
     )
-    return Curve(_rows(*fitted, stated), *_scatter(sensor, readings[telling] / expected[telling]))
+    return Curve(_rows(*fitted, stated), *_scatter(sensor, readings[telling], expected[telling]))
 
 
 def _rows(knots: np.ndarray, values: np.ndarray, stated: np.ndarray) -> list[tuple[float, float]]:
@@ -98,10 +98,12 @@ def _rows(knots: np.ndarray, values: np.ndarray, stated: np.ndarray) -> list[tup
     return [(float(f"{knot:.4g}"), float(f"{value:.6g}")) for knot, value in zip(knots, values, strict=True)]
 
 
-def _scatter(sensor: Sensor, ratios: np.ndarray) -> tuple[float, float | None]:
+def _scatter(sensor: Sensor, readings: np.ndarray, expected: np.ndarray) -> tuple[float, float | None]:
     """Noise changes from one reading to the next, and the rest of the error does not. Both count as uniform."""
-    if len(ratios) < FEWEST_READINGS:
+    if len(readings) < FEWEST_READINGS:
         return sensor.noise, None
-    noise = float(np.median(abs(np.diff(ratios))) / (2 - math.sqrt(2)))
+    ratios, motion = readings / expected, abs(np.diff(expected) / expected[1:])
+    steadiest = np.argsort(motion, kind="stable")[: max(FEWEST_READINGS, len(motion) // 3)]
+    noise = float(np.median(abs(np.diff(ratios)[steadiest])) / (2 - math.sqrt(2)))
     whole = 2 * float(np.median(abs(ratios - 1)))
     return min(noise, 0.5), math.sqrt(max(whole**2 - noise**2, 0))
