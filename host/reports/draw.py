@@ -59,10 +59,14 @@ def _world_and_robot(source: str | Path | World | Experiment) -> tuple[World, So
 
 
 def _is_experiment(source: str | Path) -> bool:
-    own_keys = Experiment.model_fields.keys() - World.model_fields.keys()
     if source in Experiment.builtin_names():
         return True
-    return Path(source).is_file() and bool(own_keys & read_toml(Path(source)).keys())
+    keys = read_toml(Path(source)).keys() - World.model_fields.keys() if Path(source).is_file() else set()
+    if keys & Robot.model_fields.keys():
+        raise InputError(
+            f"{source} is a robot; draw it in a world, as in `ethobot draw room --robot {source}`"
+        )
+    return bool(keys & Experiment.model_fields.keys())
 
 
 def _route(world: World) -> list[Mark]:

@@ -6,21 +6,14 @@ from dataclasses import dataclass, field
 import numpy as np
 from matplotlib.figure import Figure
 
-from host.behavior.judge import OWN_STARTS, fresh_episodes
 from host.controller import Controller
 from host.reports.scenes import path_shapes
 from host.reports.shapes import Shape
-from worlds.fitness import navigation
-from worlds.networks import Networks
-from worlds.setup import Setup
-from worlds.simulator.simulator import Episodes, Simulator
 from worlds.trial import Trial
 from worlds.world import World
 
 MOST_EXHIBITS = 60
-MOST_STEPS = 10_000
 PATH_POINTS = 800
-SHOWN_EPISODES = slice(OWN_STARTS - 2, OWN_STARTS + 3)  # of the judge's
 
 
 @dataclass(frozen=True)
@@ -94,23 +87,6 @@ def shown(value: object) -> str:
 def spread_rows(trial: Trial, count: int) -> np.ndarray:
     """At most `count`, evenly spread from the first to the last."""
     return np.linspace(0, len(trial) - 1, min(count, len(trial))).round().astype(int)
-
-
-def simulated_trials(controllers: Sequence[Controller], setup: Setup) -> list[list[Trial]]:
-    """Each controller's from several starts, known and unseen, since one alone can mislead.
-
-    The one that goes the median distance comes first. Fitness does not affect motion, so none is loaded.
-    """
-    shown = setup.changed(steps=min(setup.task.steps, MOST_STEPS))
-    starts, seeds = (column[SHOWN_EPISODES] for column in fresh_episodes(shown, seed=0))
-    networks = Networks.join([controller.network for controller in controllers])
-    scored = Simulator(shown, navigation).trials(networks, Episodes.each(len(networks), starts, seeds))
-    groups = []
-    for first in range(0, len(scored), len(starts)):
-        trials = [trial for trial, _ in scored[first : first + len(starts)]]
-        trials.sort(key=lambda trial: np.abs(trial["speed"]).sum())
-        groups.append([trials.pop(len(trials) // 2), *trials])
-    return groups
 
 
 def _points(trial: Trial, count: int) -> np.ndarray:

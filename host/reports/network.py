@@ -32,7 +32,7 @@ def network_picture(controller: Controller) -> Picture:
         for name, (x, y) in zip(outputs, places[len(inputs) :], strict=False)
     ]
     left, right = (0.5 + 0.2 * max(map(len, names)) for names in (inputs, outputs))
-    return Picture(marks, (-left, -HEIGHT / 2, left + WIDTH + right, HEIGHT))
+    return Picture(marks, (-left, -0.53 * HEIGHT, left + WIDTH + right, 1.06 * HEIGHT))
 
 
 def _column(x: float, count: int, height: float) -> np.ndarray:

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from host.reports.exhibits import Contents, shown
 from host.reports.figures import render
-from host.reports.network import network_picture
+from host.reports.network import MOST_LINKS, network_picture
 from host.reports.output import MAKER
 from host.reports.replay import Replay
 from host.reports.scenes import world_picture
@@ -26,7 +26,7 @@ def page(contents: Contents) -> str:
     templates.filters.update(shown=shown, address=_image_address)
     templates.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
     return templates.get_template("page.html").render(
-        vars(contents) | _drawings(contents), maker=MAKER, version=version("ethobot")
+        vars(contents) | _drawings(contents), maker=MAKER, most_links=MOST_LINKS, version=version("ethobot")
     )
 
 

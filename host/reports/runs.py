@@ -1,15 +1,26 @@
 """What the report of a run shows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
+import numpy as np
 from matplotlib.figure import Figure
 
+from host.behavior.judge import OWN_STARTS, fresh_episodes
+from host.behavior.observer import Observer
+from host.behavior.profiles import Profiles
+from host.behavior.traits import differing_traits
 from host.evolution.run import Champion, Run
-from host.reports.exhibits import MOST_EXHIBITS, Contents, Exhibit, Section, Track, simulated_trials
+from host.reports.exhibits import MOST_EXHIBITS, Contents, Exhibit, Section, Track
 from host.reports.figures import new_figure, styled, whole_ticks
 from host.reports.shapes import color
+from worlds.fitness import navigation
+from worlds.networks import Networks
 from worlds.setup import Setup
+from worlds.simulator.simulator import Episodes, Simulator
+from worlds.trial import Trial
 
+MOST_STEPS = 10_000
+SHOWN_EPISODES = slice(OWN_STARTS - 2, OWN_STARTS + 3)  # of the judge's
 SCORERS = {
     "simulator": "in the simulator",
     "twin": "on a twin, which is a virtual robot",
@@ -20,11 +31,10 @@ SCORERS = {
 def run_contents(run: Run) -> Contents:
     experiment, (noun, found) = run.experiment, _found(run)
     shown = found[:MOST_EXHIBITS]
-    trials = simulated_trials([champion.controller for champion in shown], experiment.setup)
     scorer = SCORERS.get(run.header["scored_by"], "elsewhere")
     notes = [f"Fitness was earned on fresh trials {scorer}."]
     notes.append(
-        "Paths are simulated from five starts, three of them new to the robot. The one of median length is bold."
+        "Paths are simulated from five starts, three of them new to the robot. The most typical is bold."
     )
     if len(shown) < len(found):
         notes.append(f"The best {len(shown)} are shown.")
@@ -32,10 +42,7 @@ def run_contents(run: Run) -> Contents:
         title=f"{counted(len(found), noun)} for {experiment.robot.name} in {experiment.world.name}",
         summary=about(experiment.setup),
         facts=_facts(run),
-        exhibits=[
-            Exhibit(c.name, c.controller, c.fitness, c.traits, [Track(typical, color(index), others)])
-            for index, (c, (typical, *others)) in enumerate(zip(shown, trials, strict=True))
-        ],
+        exhibits=_exhibits(shown, experiment.setup),
         sections=[evolution_section(run)],
         notes=notes,
     )
@@ -50,6 +57,32 @@ def about(setup: Setup) -> str:
     return " ".join(
         f"{part.about.rstrip('.')}." for part in (setup.robot, setup.world, setup.task) if part.about
     )
+
+
+def _exhibits(champions: Sequence[Champion], setup: Setup) -> list[Exhibit]:
+    """One trial alone can mislead, so each has several. Fitness does not affect motion, so none is loaded."""
+    setup = setup.changed(steps=min(setup.task.steps, MOST_STEPS))
+    starts, seeds = (column[SHOWN_EPISODES] for column in fresh_episodes(setup, seed=0))
+    networks = Networks.join([champion.controller.network for champion in champions])
+    scored = Simulator(setup, navigation).trials(networks, Episodes.each(len(networks), starts, seeds))
+    observer, exhibits = Observer(setup), []
+    for index, champion in enumerate(champions):
+        trials = [trial for trial, _ in scored[index * len(starts) : (index + 1) * len(starts)]]
+        typical = trials.pop(_most_typical(trials, champion.traits, observer))
+        track = Track(typical, color(index), trials)
+        exhibits.append(
+            Exhibit(champion.name, champion.controller, champion.fitness, champion.traits, [track])
+        )
+    return exhibits
+
+
+def _most_typical(trials: Sequence[Trial], traits: Mapping[str, str], observer: Observer) -> int:
+    """The trial that best shows the traits, above all the direction; of equals, the nearest the median length."""
+    seen = Profiles.of(observer.observe_trials(trials), 1).traits(observer.traits)
+    differing = [differing_traits(traits, own) for own in seen]
+    lengths = np.array([np.abs(trial["speed"]).sum() for trial in trials])
+    oddness = np.abs(lengths - np.median(lengths))
+    return min(range(len(trials)), key=lambda i: ("direction" in differing[i], len(differing[i]), oddness[i]))
 
 
 def _facts(run: Run) -> dict[str, object]:

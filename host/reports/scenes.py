@@ -114,15 +114,15 @@ def _counterclockwise(corners: np.ndarray) -> np.ndarray:
 def _features(world: World) -> list[Mark]:
     unit = max(world.size) / 100
     marks: list[Mark] = []
+    for lamp in world.lamps:
+        for share in (1, 0.66, 0.33):
+            glow = rings([*lamp.center, share * lamp.reach]).clip(0, world.size)
+            marks.append(Shape(glow, fill="#f5c211", opacity=0.08))
+        marks.append(Shape(rings([*lamp.center, 1.5 * unit], 16), GOLD, "#f5c211"))
     for zone in world.zones:
         tint = RED if zone.reward < 0 else GREEN
         area = Shape([_outline(zone).clip(0, world.size)], tint, tint, opacity=0.16)
         marks += [area, _label(world, zone.center, zone.name, tint)]
-    for lamp in world.lamps:
-        for share in (1, 0.66, 0.33):
-            glow = rings([*lamp.center, share * lamp.reach]).clip(0, world.size)
-            marks.append(Shape(glow, fill="#f5c211", opacity=0.13))
-        marks.append(Shape(rings([*lamp.center, 1.5 * unit], 16), GOLD, "#f5c211"))
     for marker in world.markers:
         marks.append(Shape(rings([*marker.center, marker.width / 2], 4), PURPLE, PURPLE, opacity=0.5))
     if world.goal:

@@ -15,7 +15,7 @@ NUMBERS = {"generation", "mean", "low", "high", "difference", "effect", "p_holm"
 MOST_ROWS = 500
 MEANS_NOTE = "Means over the seeds, with their 95% intervals. The bands of the curves are the same intervals."
 COMPARISONS_NOTE = (
-    "First minus second, for conditions that differ in one setting. The effect is Hedges' g, and p is from "
+    "Between conditions that differ in one setting. The effect is Hedges' g, and p is from "
     "Welch's test with Holm's correction."
 )
 
@@ -86,14 +86,16 @@ def _comparisons(comparisons: list[Row]) -> Table:
     rows = [
         [
             row["measure"].replace("_", " "),
-            *(row["first"], row["second"], _with_interval(row, "difference"), row["effect"]),
+            f"{row['first']}\nminus {row['second']}",
+            _with_interval(row, "difference"),
+            row["effect"],
             "< 0.001" if row["p_holm"] is not None and row["p_holm"] < 0.001 else row["p_holm"],
         ]
         for row in comparisons
         if not row["test_world"]
     ]
     return _table(
-        "Comparisons", ["measure", "first", "second", "difference", "effect", "p"], rows, COMPARISONS_NOTE
+        "Comparisons", ["measure", "conditions", "difference", "effect", "p"], rows, COMPARISONS_NOTE
     )
 
 

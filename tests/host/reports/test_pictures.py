@@ -108,4 +108,6 @@ def test_draw_replaces_only_its_own_pictures(ethobot, tmp_path):
     assert "did not draw it" in ethobot("draw", "circle", "--out", tmp_path / "mine.png", status=2)["error"]
     assert (tmp_path / "mine.png").read_bytes() == before
     assert ".png or .svg" in ethobot("draw", "circle", "--out", tmp_path / "x.bmp", status=2)["error"]
+    (tmp_path / "robot.toml").write_text('base = "rover"\ntrack = 0.1')
+    assert "--robot" in ethobot("draw", tmp_path / "robot.toml", status=2)["error"]
     assert "did you mean `circle`" in ethobot("draw", "cirle", status=2)["error"]
