@@ -92,8 +92,8 @@ class Simulator:
         with blaming_fitness(self._fitness):
             for first_step, end_step in pairwise(self._leg_ends(len(episodes))):
                 parts = self._parts(order[plan.alive[order]], end_step - first_step)
-                mapper = self._pool.map if self.threads > 1 and len(parts) > 1 else map
-                list(mapper(run_leg, parts, repeat(first_step), repeat(end_step)))
+                # Even one thread is the pool's: Ctrl-C while Numba unpacks its arguments would become a TypeError.
+                list(self._pool.map(run_leg, parts, repeat(first_step), repeat(end_step)))
         samples = dict(zip(columns, plan.samples, strict=True))
         return Outcomes(plan.totals / self.setup.task.steps, plan.steps, samples)
 
