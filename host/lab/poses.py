@@ -12,7 +12,7 @@ from host.behavior.signatures import cell_numbers, signature
 from host.lab.localization.estimate import estimate
 from host.lab.localization.odometry import by_odometry
 from host.lab.localization.particles import BLOCKED, SPEED
-from host.lab.localization.tracker import by_tracker
+from host.lab.localization.tracker import by_tracker, moves_like_the_wheels
 from host.lab.replay import step_numbers
 from protocol.errors import InputError
 from worlds.descriptions import Source
@@ -81,7 +81,12 @@ def with_poses(
     start = np.array(start, float)
     if isinstance(poses, Trial):
         trial = by_tracker(trial, robot, poses)
-        return trial, _doubt(trial, world, robot)
+        if not moves_like_the_wheels(trial, robot):
+            return (
+                trial,
+                "the tracker's motion is not the wheels'; check its recording, its axes and its heading",
+            )
+        return trial, _doubt(trial, world, robot, "the tracker often lost sight of the robot")
     if poses == "odometry":
         return by_odometry(trial, robot, start, start_error), "with no map, nothing corrects their drift"
     best, rows = estimate(trial, world, robot, start, start_error), step_numbers(trial)
@@ -95,7 +100,8 @@ def with_poses(
         pose_source=np.full(len(trial), "estimate"),
         pose_error=best.error[rows],
     )
-    return trial, _doubt(trial, world, robot)
+    cause = "the robot saw too little that fixes its place, or rubbed along an obstacle for long"
+    return trial, _doubt(trial, world, robot, cause)
 
 
 def load_calibrated(source: Source | Robot | None, robot: Robot) -> Robot:
@@ -112,10 +118,10 @@ def load_calibrated(source: Source | Robot | None, robot: Robot) -> Robot:
     return fitted
 
 
-def _doubt(trial: Trial, world: World, robot: Robot) -> str:
+def _doubt(trial: Trial, world: World, robot: Robot, cause: str) -> str:
     error = trial["pose_error"]
     if error.mean() > SURE_ERROR * robot.diameter:
-        return "the robot saw too little that fixes its place, or rubbed along an obstacle for long"
+        return cause
     own = signature(trial, world)
     for east, north in itertools.product((-1, 1), repeat=2):
         moved = trial.with_columns(x=trial["x"] + east * error, y=trial["y"] + north * error)

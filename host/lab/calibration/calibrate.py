@@ -1,5 +1,6 @@
 """From a short drive, or from logs, to a robot file that fits one real robot."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,7 @@ from worlds.world import World
 
 ROUNDS = 3
 HELD_OUT = 0.25  # the end of each log, by share
+DEAD = 0.25  # of the response that a range sensor should have at half its range
 SHORTEST, LONGEST = 40, 3600  # seconds of driving
 
 
@@ -86,6 +88,7 @@ def calibrate(
         if log and log.exists():
             say_where(error, f"The drive so far is in {log}.")
         raise
+    _warn_of_dead_sensors(setup.robot, fitted)
     about = f"{setup.robot.name}, calibrated in the world {setup.world.name}"
     fitted = fitted.model_copy(update={"about": about})
     if out:
@@ -121,9 +124,8 @@ def _drive(
     ask: Callable | None,
 ) -> Trial:
     if ask and not robot.can_place:
-        ask(
-            f"Put {robot.label} at x = {pose[0]:.3f} m, y = {pose[1]:.3f} m, heading {np.degrees(pose[2]):.0f} degrees."
-        )
+        x, y, degrees = pose[0], pose[1], np.degrees(pose[2])
+        ask(f"Put {robot.label} at x = {x:.3f} m, y = {y:.3f} m, heading {degrees:.0f} degrees.")
     with progress("Driving", steps) as report:
         return robot.drive(setup, script(setup, steps, seed), pose, True, seed, log, report, bounce_for=steps)
 
@@ -148,24 +150,33 @@ def _fit_and_check(setup: Setup, logs: list[Trial]) -> tuple[Robot, Errors, Erro
 
 
 def _located(log: Trial, world: World, robot: Robot) -> Trial:
-    if (
-        all(name in log for name in ("pose_source", "pose_error", "blocked"))
-        and log["pose_source"][0] == "tracker"
-    ):
+    tracked = {"pose_source", "pose_error", "blocked"} <= set(log.columns) and log["pose_source"][
+        0
+    ] == "tracker"
+    if tracked:
         return log
     return with_poses(log, world, robot, poses_of(log)[0])[0]
 
 
 def _require_sure(trials: list[Trial], world: World, robot: Robot) -> list[Trial]:
     errors = np.concatenate([trial["pose_error"] for trial in trials])
-    if np.median(errors) > SURE_ERROR * robot.diameter or any(
-        t["pose_source"][0] == "odometry" for t in trials
-    ):
+    lost = any(trial["pose_source"][0] == "odometry" for trial in trials)
+    if np.median(errors) > SURE_ERROR * robot.diameter or lost:
         raise JobError(
             f"the readings do not tell where the robot drove in the world {world.name}; check the world and the "
             "start, and drive for longer or in a smaller arena, so that it meets more walls"
         )
     return trials
+
+
+def _warn_of_dead_sensors(stated: Robot, fitted: Robot) -> None:
+    for before, after in zip(stated.all_sensors, fitted.all_sensors, strict=True):
+        blank, halfway = before.response[-1][1], before.reach / 2
+        if (
+            before.kind == "range"
+            and (after.reading_at(halfway) - blank) / (before.reading_at(halfway) - blank + 1e-9) < DEAD
+        ):
+            logging.getLogger("ethobot").warning("The sensor %s hardly responds; check it.", before.name)
 
 
 def _errors(trials: list[Trial], world: World, robot: Robot) -> Errors:

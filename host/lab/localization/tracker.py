@@ -3,7 +3,7 @@
 import numpy as np
 
 from host.lab.localization.evidence import wheel_travel
-from host.lab.replay import moves_along, step_numbers
+from host.lab.replay import moves_along, poses_by_step, step_numbers
 from protocol.errors import InputError
 from worlds.robot import Robot
 from worlds.task import MAX_STEPS
@@ -33,7 +33,8 @@ def by_tracker(trial: Trial, robot: Robot, tracker: Trial) -> Trial:
     times = elapsed + robot.period * _best_lag(felt, watched)
     if np.mean((times >= 0) & (times <= seen_at[-1])) < 0.5:
         raise InputError(
-            "the tracker's poses cover less than half of the trial; record from its start to its end"
+            "the tracker's motion matches less than half of the trial; record this trial from start to end, "
+            "and check the tracker's axes and heading"
         )
     poses = _at(np.append(times, times[-1] + robot.period), seen_at, seen)
     spans = np.maximum(np.diff(times, append=times[-1] + robot.period) / robot.period, 1)
@@ -48,6 +49,20 @@ def by_tracker(trial: Trial, robot: Robot, tracker: Trial) -> Trial:
         pose_source=np.full(len(trial), "tracker"),
         pose_error=_jitter(seen) + robot.top_speed * _time_to_nearest(times, seen_at) / 2,
     )
+
+
+def moves_like_the_wheels(tracked: Trial, robot: Robot) -> bool:
+    """False for another trial's recording, a mirrored frame, or a heading that is not the robot's."""
+    poses, stride = poses_by_step(tracked), robot.top_speed * robot.period
+    if len(poses) < 2:
+        return True
+    forward, turn = map(_smoothed, moves_along(poses).T)
+    sideways = _smoothed(moves_along(poses + np.array([0, 0, np.pi / 2]))[:, 0])
+    left, right = (wheel_travel(tracked, robot)[:-1] * robot.motors.gains).T
+    seen, felt = turn * robot.track, _smoothed(right - left)
+    little = len(forward) * (CREEPING * stride) ** 2
+    turns_alike = np.sum((seen - felt) ** 2) < (seen @ seen + felt @ felt) / 2 + little
+    return bool(turns_alike and sideways @ sideways < forward @ _smoothed(left + right) / 2 + little)
 
 
 def require_inside(tracker: Trial, world: World) -> None:

@@ -9,6 +9,7 @@ from paho.mqtt.publish import multiple
 
 from host.lab.localization.tracker import by_tracker
 from host.lab.localization.tracker_feed import tracker_feed
+from host.lab.poses import with_poses
 from host.lab.replay import poses_by_step
 from host.trial_file import write_trial
 from protocol.errors import InputError, JobError
@@ -61,6 +62,26 @@ def test_wheels_that_turn_while_the_robot_stands_are_blocked(trial):
     )
     blocked = by_tracker(log, controller.setup.robot, camera(held))["blocked"]
     assert blocked[:390].mean() < 0.02 and blocked[410:].mean() > 0.7
+
+
+def test_a_recording_that_is_not_of_this_trial_is_noticed(trial):
+    controller, log, truth = trial
+    seen, other = camera(truth, 60, 60), simulated_log(controller, steps=500, start=(0.5, 0.12, 170))[1]
+
+    def doubt(poses):
+        try:
+            return with_poses(log, controller.setup.world, controller.setup.robot, [0, 0, 0], poses)[1]
+        except InputError as error:
+            return str(error)
+
+    assert doubt(seen) == ""
+    for wrong in (
+        camera(other, 60, 60),
+        seen.with_columns(y=1 - seen["y"], theta=-seen["theta"]),
+        seen.with_columns(theta=seen["theta"] + np.pi / 2),
+        seen.with_columns(theta=seen["theta"] + np.pi),
+    ):
+        assert "axes and" in doubt(wrong)
 
 
 def test_locate_takes_a_trackers_file_in_its_own_units(trial, ethobot, tmp_path):
