@@ -112,8 +112,8 @@ class RobotScorer:
 
 
 def sample(trial: Trial, setup: Setup, columns: Sequence[str], every: int) -> dict[str, np.ndarray]:
-    """As the simulator samples an episode: every so many steps, and the last row again once it has ended."""
-    trial = trial.rows(np.arange(0, setup.task.steps, every).clip(max=len(trial) - 1))
+    """As the simulator samples an episode: every so many steps, and the last sample again once it has ended."""
+    trial = trial.rows(np.arange(0, setup.task.steps, every).clip(max=(len(trial) - 1) // every * every))
     ranges = [scaled(sensor, trial[sensor.name]) for sensor in setup.input_sensors if sensor.kind == "range"]
     nothing = np.zeros(len(trial))
     known = {"battery": nothing + 1, "charging": nothing, **trial.columns}

@@ -12,7 +12,7 @@ from host.lab.trials.store import Record
 from transfers.twins import SETTINGS, true_trials, twin
 from worlds.scoring import score
 
-SMALL = {"population": 20, "generations": 10, "task.steps": 200, "task.epochs": 1, "fresh_trials": 1}
+SMALL = {"population": 16, "generations": 12, "task.steps": 300, "task.epochs": 1, "fresh_trials": 1}
 TEST_STEPS, TEST_STARTS = 1000, 4
 
 

@@ -22,7 +22,7 @@ SETTINGS = {
 
 
 def twin(seed: int, **options: Any) -> str:
-    return f"twin:mujoco?{urlencode({'faults': seed, **options})}"
+    return f"twin:mujoco?{urlencode({'faults': seed, 'robot': SETTINGS['robot'], **options})}"
 
 
 def simulated_run(seed: int, out: Path, **settings: Any) -> Run:

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from host.controller import Controller
-from host.lab.errors import LinkError
+from host.lab.errors import LinkError, TrialCut
 from host.lab.localization.tracker_feed import tracker_feed
 from host.lab.poses import Poses, with_poses
 from host.lab.replay import poses_of
@@ -25,6 +25,7 @@ PLACE, ASK, BACK_OFF = "place", "ask", "back-off"
 Ask = Callable[[str], object]  # shows an instruction, and returns once a person has followed it
 
 PAUSE = 1.0  # seconds before a retry, for each failure in a row
+UNSEEN_SECONDS = 1.0  # for which a robot may drive on after the last row of a cut trial
 LOST_ERROR = 1.0  # diameters of `pose_error`
 FOUND_ERROR = 0.25
 WANDER_SHARE = 0.25  # of the trials' time, which a lost robot may spend on finding its place
@@ -51,8 +52,8 @@ class Station:
         self.robot, self.reset, self.failures = robot, reset, 0
         self._store, self._tracker = store, tracker
         self._setup = replace(setup, robot=store.calibrated)
-        self._place: Place | None = None
-        self._spare_steps = 1.0
+        self._place, self._placed = Place(setup.starts[0]), False
+        self._spare_steps = 0.0
         self._resumed, self._halt = not store.is_empty(), threading.Event()
         if reset == BACK_OFF:
             self._back_off, self._wander = reflexes.for_resets(self._setup, robot.sensors)
@@ -63,10 +64,10 @@ class Station:
 
     def prepare(self, order: Order, ask: Ask | None) -> None:
         """The part of a reset that may need a person, and so belongs to the main thread."""
-        if self.reset == BACK_OFF and self._place:
+        if self.reset == BACK_OFF and self._placed:
             return
         start = self._setup.starts[0] if self.reset == BACK_OFF else order.start
-        self._place = Place(start)
+        self._place, self._placed = Place(start), True
         where = f"x = {start[0]:.3f} m, y = {start[1]:.3f} m, heading {math.degrees(start[2]):.0f} degrees"
         if self.robot.can_place and self.reset != ASK:
             return
@@ -79,47 +80,54 @@ class Station:
 
     def carry_out(self, order: Order) -> None:
         self._halt.wait(PAUSE * self.failures)
-        start = self._reset(order.seed)
-        log = self._store.begin(order, self.robot.label, start.pose, start.error)
-        logged, poses = self._drive(order.controller, start, order.seed, log)
+        if self._place.error:
+            self._get_clear(order.seed)
+        log = self._store.begin(order, self.robot.label, self._place.pose, self._place.error)
+        logged, poses = self._drive(order.controller, order.seed, log)
+        if not is_whole(logged, self._setup):
+            self._follow(logged, poses, self._setup)
+            raise LinkError(f"{self.robot.label}: the link lost part of the log")
         self._place = Place.at_end(self._store.finish(order, logged, poses))
+        self._spare_steps += WANDER_SHARE * len(logged)
 
     def halt(self) -> None:
         """From any thread: end the trial that is under way, and begin no other."""
         self._halt.set()
 
-    def _reset(self, seed: int) -> Place:
-        assert self._place
-        if not self._place.error:
-            return self._place
+    def _get_clear(self, seed: int) -> None:
         diameter, size = self._setup.robot.diameter, np.array(self._setup.world.size)
-        if self._place.error == math.inf or (
-            self._place.error > LOST_ERROR * diameter and self._spare_steps > 0
-        ):
-            found = self._moved(self._wander, Place(np.append(size / 2, 0), size.max() / 3), seed)
+        wander_steps = self._wander.setup.task.steps
+        affordable = self._spare_steps >= wander_steps or self._place.error == math.inf
+        if self._place.error > LOST_ERROR * diameter and affordable:
+            self._spare_steps = 0.0
+            self._place = Place(np.append(size / 2, 0), size.max() / 3)
+            self._follow(*self._drive(self._wander, seed), self._wander.setup)
             # In a symmetrical world several places fit equally well, and any of them will do.
-            self._place = Place(found.pose, min(found.error, FOUND_ERROR * diameter))
-            self._spare_steps -= self._wander.setup.task.steps
-        self._spare_steps += WANDER_SHARE * self._setup.task.steps
-        return self._moved(self._back_off, self._place, seed)
+            self._place = Place(self._place.pose, min(self._place.error, FOUND_ERROR * diameter))
+        self._follow(*self._drive(self._back_off, seed), self._back_off.setup)
 
-    def _moved(self, reflex: Controller, start: Place, seed: int) -> Place:
-        logged, poses = self._drive(reflex, start, seed)
-        world, robot = reflex.setup.world, reflex.setup.robot
-        return Place.at_end(with_poses(logged, world, robot, start.pose, poses, start.error)[0])
-
-    def _drive(
-        self, controller: Controller, start: Place, seed: int, log: Path | None = None
-    ) -> tuple[Trial, Poses]:
+    def _drive(self, controller: Controller, seed: int, log: Path | None = None) -> tuple[Trial, Poses]:
         self._check_halt()
-        setup, self._place = controller.setup, Place(start.pose, math.inf)  # until the path is known
+        start, steps = self._place, controller.setup.task.steps
         with tracker_feed(self._tracker) if self._tracker else contextlib.nullcontext() as tracked:
-            logged = self.robot.run(
-                controller, setup.task.steps, start.pose, not start.error, seed, log, self._check_halt
-            )
-            if log and not is_whole(logged, setup):
-                raise LinkError(f"{self.robot.label}: the link lost part of the log")
+            try:
+                logged = self.robot.run(
+                    controller, steps, start.pose, not start.error, seed, log, self._check_halt
+                )
+            except TrialCut as cut:
+                if cut.trial:
+                    self._follow(cut.trial, "estimate", self._setup if log else controller.setup)
+                unseen = self._setup.robot.top_speed * UNSEEN_SECONDS
+                self._place = Place(self._place.pose, self._place.error + unseen)
+                raise
             return logged, tracked() if tracked else "estimate"
+
+    def _follow(self, logged: Trial, poses: Poses, setup: Setup) -> None:
+        """Moves the place on to the end of a drive that began there."""
+        start = self._place
+        self._place = Place.at_end(
+            with_poses(logged, setup.world, setup.robot, start.pose, poses, start.error)[0]
+        )
 
     def _check_halt(self, *_: object) -> None:
         if self._halt.is_set():

@@ -70,11 +70,11 @@ class Store:
         return self.folder / f"{order.name}{suffix}"
 
     def is_empty(self) -> bool:
-        return not any(self.folder.glob("*/*.json"))
+        return not any(self.folder.glob("*/*.csv"))
 
     def has(self, order: Order) -> bool:
         """Also finishes a trial whose last row arrived just before a crash."""
-        if not self.file(order, ".json").exists():
+        if not any(self.file(order, suffix).exists() for suffix in (".csv", ".log.csv")):
             return False
         if self._record(order).order != order.checksum:
             raise InputError(f"{self.file(order)} is of another controller or start; choose another --out")

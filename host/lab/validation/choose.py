@@ -1,6 +1,5 @@
 """The best behavior on this robot, from a handful of trials."""
 
-import math
 from dataclasses import replace
 from pathlib import Path
 
@@ -10,12 +9,12 @@ from host.evolution.run import Run
 from host.lab.trials.queue import Robots
 from host.lab.trials.store import Done, Order
 from host.lab.validation.condition import Condition
-from host.lab.validation.findings import controller_file
+from host.lab.validation.findings import check_finite, controller_file
 from host.lab.validation.folder import Expectation, Validation
 from host.lab.validation.job import Job, check_trials, open_job, repertoire
 from host.lab.validation.prior import Belief, simulated_fitness, simulated_prior
 from host.progress import progress
-from protocol.errors import InputError, JobError
+from protocol.errors import InputError
 from worlds.descriptions import Source
 from worlds.fitness import Fitness
 from worlds.networks import Networks
@@ -63,10 +62,7 @@ class Chooser:
 
     def tell(self, behavior: int, done: Done) -> None:
         """Beside its fitness, a trial's log may show a weak wheel or a dead sensor, which changes the prior."""
-        if not math.isfinite(done.fitness):
-            raise JobError(
-                f"{self._store.file(done.order)} earned {done.fitness}; check the fitness function"
-            )
+        check_finite(done.fitness, done.order.name)
         self._tried.setdefault(behavior, []).append(done)
         everything = [(one, done) for one, own in self._tried.items() for done in own]
         condition = Condition.of([done.trial for _, done in everything], self._setup)

@@ -1,18 +1,20 @@
 """From a behavior's trials on the robot to its figures and its verdict."""
 
+import math
 from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
 
 from host.behavior.compare import compare
-from host.behavior.profiles import Profiles, route_gaps, shape_gaps
+from host.behavior.profiles import Profiles, route_gaps
 from host.controller import SUFFIX
 from host.lab.trials.store import Done
 from host.lab.validation.diagnosis import diagnose
 from host.lab.validation.folder import Finding, TrialFinding
 from host.lab.validation.reference import REPEATS, Reference, Simulated
 from host.trial_file import write_trial
+from protocol.errors import InputError
 from worlds.trial import Trial
 
 KEPT_FITNESS = 0.85
@@ -25,20 +27,27 @@ def controller_file(behavior: int) -> str:
     return f"behavior-{behavior + 1:02}/behavior{SUFFIX}"
 
 
+def check_finite(fitness: float, name: str) -> None:
+    if not math.isfinite(fitness):
+        raise InputError(f"{name}: the fitness is {fitness}; mend the fitness function, then run this again")
+
+
 def find(behavior: int, trials: Sequence[Done], reference: Reference, folder: Path) -> Finding:
     """Also saves a typical simulated trial beside each of the robot's."""
     controller, setup = reference.controllers[behavior], reference.setup
     paths = [done.trial for done in trials]
     simulated = [reference.simulated(behavior, done.record.start) for done in trials]
-    routes, shapes = np.stack([_gaps(done, reference) for done in trials], axis=1)
+    unlike = np.array([reference.unlikeness(done.trial, done.record.start) for done in trials])
     rows = [
         _trial_finding(done, ours, reference.controllers[gaps.argmin()].name, reference, folder)
-        for done, ours, gaps in zip(trials, simulated, routes + shapes, strict=True)
+        for done, ours, gaps in zip(trials, simulated, unlike, strict=True)
     ]
     means = {key: _mean(rows, key) for key in ("fitness", "simulated_fitness", "lss", "spread")}
-    nearest = int((routes + shapes).mean(axis=0).argmin())
+    check_finite(means["fitness"] + means["simulated_fitness"], controller.name)
+    nearest = int(unlike.mean(axis=0).argmin())
     weaker = _lost_fitness(means["fitness"], simulated)
-    changed = _lost_identity(behavior, nearest, routes.mean(axis=0), reference)
+    profiles = [reference.profile(ours.trials) for ours in simulated]
+    changed = _lost_identity(behavior, nearest, paths, profiles, reference)
     diagnosis = diagnose(controller, paths, [ours.typical for ours in simulated])
     failures = diagnosis.faults + weaker + changed
     return Finding(
@@ -49,8 +58,8 @@ def find(behavior: int, trials: Sequence[Done], reference: Reference, folder: Pa
         causes=diagnosis.causes(setup),
         keeps_fitness=not weaker,
         keeps_identity=not changed,
-        traits=_traits(paths, reference),
-        simulated_traits=_traits([trial for ours in simulated for trial in ours.trials], reference),
+        traits=reference.profile(paths).traits(reference.observer.traits)[0],
+        simulated_traits=_pooled(profiles).traits(reference.observer.traits)[0],
         most_like=reference.controllers[nearest].name,
         porting_error=diagnosis.porting_error,
         model_gap=diagnosis.model_gap,
@@ -60,16 +69,8 @@ def find(behavior: int, trials: Sequence[Done], reference: Reference, folder: Pa
     )
 
 
-def _traits(trials: Sequence[Trial], reference: Reference) -> dict[str, str]:
-    observer = reference.observer
-    return Profiles.of(observer.observe_trials(trials), len(trials)).traits(observer.traits)[0]
-
-
-def _gaps(done: Done, reference: Reference) -> np.ndarray:
-    """How far the trial's route, and its shape, are from each behavior's."""
-    seen = Profiles.of(reference.observer.observe_trials([done.trial]), 1)
-    simulated = reference.profiles(done.record.start)
-    return np.vstack([route_gaps(seen, simulated), shape_gaps(seen, simulated)])
+def _pooled(profiles: Sequence[Profiles]) -> Profiles:
+    return Profiles(*(field.mean(axis=0, keepdims=True) for field in vars(Profiles.join(profiles)).values()))
 
 
 def _trial_finding(
@@ -106,10 +107,15 @@ def _lost_fitness(fitness: float, simulated: Sequence[Simulated]) -> list[str]:
     return [f"earns {fitness:.2f} in place of {expected:.2f}{luck}"]
 
 
-def _lost_identity(behavior: int, nearest: int, routes: np.ndarray, reference: Reference) -> list[str]:
-    if routes[behavior] > FARTHEST_ROUTE and nearest == behavior:
-        return ["takes another route"]
-    return [f"looks more like {reference.controllers[nearest].name}"] * (nearest != behavior)
+def _lost_identity(
+    behavior: int, nearest: int, trials: Sequence[Trial], simulated: Sequence[Profiles], reference: Reference
+) -> list[str]:
+    if nearest != behavior:
+        return [f"looks more like {reference.controllers[nearest].name}"]
+    gaps = [
+        route_gaps(reference.profile([trial]), ours) for trial, ours in zip(trials, simulated, strict=True)
+    ]
+    return ["takes another route"] * bool(np.mean(gaps) > FARTHEST_ROUTE)
 
 
 def _verdict(failures: list[str], rows: Sequence[TrialFinding]) -> str:

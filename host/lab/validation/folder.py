@@ -42,7 +42,7 @@ class TrialFinding(BaseModel):
     spread: float  # the mean LSS between two simulated trials
     most_like: str
     pose_source: str
-    pose_error: float | None  # meters
+    pose_error: float  # meters
     unsure: bool
 
 

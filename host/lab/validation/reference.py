@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
 from host.behavior.compare import compare
 from host.behavior.observer import Observer
-from host.behavior.profiles import Profiles
+from host.behavior.profiles import Profiles, route_gaps, shape_gaps
 from host.controller import Controller
 from host.lab.localization.priors import start_spread
 from worlds.fitness import Fitness
@@ -17,6 +18,7 @@ from worlds.simulator.simulator import Episodes, Simulator
 from worlds.trial import Trial
 
 REPEATS = 16
+SOFTNESS = 0.05  # a third of the distance at which a person sees two routes differ
 Start = tuple[float, float, float]
 
 
@@ -36,7 +38,7 @@ class Reference:
         self.observer = Observer(self.setup)
         self._networks = Networks.join([controller.network for controller in controllers])
         self._simulator = Simulator(self.setup, fitness, threads=1)
-        self._profiles: dict[Start, Profiles] = {}
+        self._each_trial = lru_cache(len(self.setup.starts))(self._observe)
 
     def simulated(self, behavior: int, start: Start) -> Simulated:
         results = self._simulator.trials(self._networks.take([behavior]), self._episodes(1, start))
@@ -45,20 +47,27 @@ class Reference:
         spread = float(np.mean([compare(*pair, self.setup.world).lss for pair in pairs]))
         return Simulated(trials, fitness, spread, trials[np.argsort(fitness, kind="stable")[REPEATS // 2]])
 
-    def profiles(self, start: Start) -> Profiles:
-        """A row for every behavior."""
-        if start not in self._profiles:
-            everyone, size = np.arange(len(self._networks)), LANES // REPEATS
-            batches = [everyone[first : first + size] for first in everyone[::size]]
-            self._profiles[start] = Profiles.join([self._observed(batch, start) for batch in batches])
-        return self._profiles[start]
+    def unlikeness(self, trial: Trial, start: Start) -> np.ndarray:
+        """For every behavior, a soft minimum of the distances in route and shape to its simulated trials.
 
-    def _observed(self, behaviors: np.ndarray, start: Start) -> Profiles:
-        episodes, observer = self._episodes(len(behaviors), start), self.observer
-        outcomes = self._simulator.run(
-            self._networks.take(behaviors), episodes, observer.columns, observer.every
-        )
-        return Profiles.of(observer.observe(outcomes.samples), REPEATS)
+        A mean would do wrong by a behavior that goes one way or another by chance.
+        """
+        seen, simulated = self.profile([trial]), self._each_trial(start)
+        distances = (route_gaps(seen, simulated) + shape_gaps(seen, simulated)).reshape(-1, REPEATS)
+        return -SOFTNESS * np.log(np.exp(-distances / SOFTNESS).mean(axis=1))
+
+    def profile(self, trials: Sequence[Trial]) -> Profiles:
+        return Profiles.of(self.observer.observe_trials(trials), len(trials))
+
+    def _observe(self, start: Start) -> Profiles:
+        """A row for each trial of each behavior."""
+        everyone, size, batches = np.arange(len(self._networks)), LANES // REPEATS, []
+        for first in everyone[::size]:
+            networks, observer = self._networks.take(everyone[first : first + size]), self.observer
+            episodes = self._episodes(len(networks), start)
+            outcomes = self._simulator.run(networks, episodes, observer.columns, observer.every)
+            batches.append(Profiles.of(observer.observe(outcomes.samples), 1))
+        return Profiles.join(batches)
 
     def _episodes(self, behaviors: int, start: Start) -> Episodes:
         """The starts scatter as they do when a hand puts the robot down."""

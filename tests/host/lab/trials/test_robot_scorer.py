@@ -109,7 +109,6 @@ def test_a_users_fitness_scores_a_robot_that_is_plugged_in(ethobot, tmp_path, mo
     settings = {"method": "ga", "population": 2, "generations": 1, "task.steps": 4, "robot.period": 0.02}
     settings |= {"task.fitness": f"{tmp_path}/own.py:constant"}
     monkeypatch.setattr("host.lab.trials.reflexes.BACK_OFF_DIAMETERS", 0.02)
-    monkeypatch.setattr("host.lab.trials.reflexes.WANDER_DIAMETERS", 0.02)
     robot = "--driver", DRIVER, "--port", tmp_path / "wheels"
     result = ethobot("evolve", "circle", *robot, "--out", tmp_path / "run", *options(TINY | settings))
     assert result["best_fitness"] == 0.625
