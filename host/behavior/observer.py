@@ -44,13 +44,16 @@ class Observer:
 
     def observe(self, samples: Mapping[str, np.ndarray]) -> Observations:
         """From `columns` as [trials, samples], taken at `every` steps."""
-        measures, routes, shapes = motion.measure_paths(
-            [samples[name] for name in self.columns[:4]], self._arena
-        )
+        measures, routes, shapes = self.measure(samples)
         conditions = _moving_conditions(**measures)
         if self.setup.task.battery:
             conditions += self._homing_conditions(samples["x"], samples["y"], samples["battery"])
         return Observations(np.transpose([_first_true(trait) for trait in conditions]), routes, shapes)
+
+    def measure(
+        self, samples: Mapping[str, np.ndarray]
+    ) -> tuple[dict[str, np.ndarray], np.ndarray, np.ndarray]:
+        return motion.measure_paths([samples[name] for name in self.columns[:4]], self._arena)
 
     def observe_trials(self, trials: Sequence[Trial]) -> Observations:
         seen = [self.observe(self.sample(trial)) for trial in trials]

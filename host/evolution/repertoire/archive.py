@@ -9,7 +9,7 @@ from host.evolution.genomes import Genomes
 
 FAR = 3.0  # route margins; to be further from the rest than this is worth no more
 SAME_TRAITS = 0.5  # what a gap is worth between controllers that share every trait
-GOOD_ENOUGH = 0.76  # of the best fitness; below it quality falls steeply
+GOOD_ENOUGH = 0.72  # of the best fitness; below it quality falls steeply
 LUCK = 0.05  # the share of one scoring that is put down to luck
 
 
@@ -42,13 +42,16 @@ class Entries:
         scorings[rows] += 1
         return Entries(self.genomes, means, scorings, self.profiles.pooled(rows, profiles))
 
-    def standing(self, floor: float) -> np.ndarray:
-        """Fitness above `floor`, less what luck may have added, as a share of the best."""
+    def standing(self) -> np.ndarray:
+        """Fitness, less what luck may have added, as a share of the best. Negative fitness counts from below."""
+        finite = np.sort(self.fitness[np.isfinite(self.fitness)])
+        floor = min(0.0, finite[len(finite) // 4]) if len(finite) else 0.0
         above = np.maximum(self.fitness - floor, 0) * (1 - LUCK / self.scorings) + 1e-12
         return above / above.max()
 
 
 def quality(standing: np.ndarray) -> np.ndarray:
+    """The standing, times the twelfth power of any shortfall. Products round alike on every processor."""
     shortfall = np.minimum(standing / GOOD_ENOUGH, 1)
     cube = shortfall * shortfall * shortfall
     return standing * np.square(np.square(cube))

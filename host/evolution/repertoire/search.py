@@ -1,6 +1,5 @@
 """Breeds from an archive that is spread over routes and traits, and scores its lucky entries again."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,37 +10,27 @@ from host.behavior.profiles import Profiles
 from host.evolution.experiment import Experiment
 from host.evolution.genomes import Genomes
 from host.evolution.repertoire.archive import FAR, Entries, novelties, quality, spread_out
-from host.evolution.repertoire.mirror import Mirror
+from host.evolution.repertoire.breeding import Breeder
 from host.evolution.scoring import Request, Scores, noise_seeds
 from host.evolution.search import Told
-from host.evolution.variation import offspring
 from worlds.free_space import FreeSpace
+from worlds.setup import Setup
 
 ACTIVE = 50  # entries that breed and are scored again
 KEPT = 30  # places that only verified entries compete for
 VERIFIED = 3  # scorings
-CANDIDATES = 40
+CANDIDATES = 40  # or the population, if that is less, since each costs fresh trials
 RESCORED = 0.2  # of a generation
 NEWCOMERS = 100  # the most that are compared with each other; a larger brood is sifted first
 OBSERVED_AT_ONCE = 200
-FOUNDER_SCALE = 3.0  # a Khepera drives straight and turns sharply only on large weights
-STEPS = (0.3, 1.0, 2.0, 4.0)  # times breeding.weight_step; each child draws one
-SPARSE, SPARSE_SHARE, SPARSE_STEP = 0.3, 0.15, 6.0  # some children move a few weights far instead
-GROWTH = 4.0  # times the rates of new links and nodes
-MATING = 0.4  # times the rate of crossover
-MIRRORED = 0.08
-ELITE = 0.0
 
 
 class Repertoire:
     def __init__(self, experiment: Experiment, founders: Genomes) -> None:
         self.experiment = experiment
-        self.observer, self.mirror = Observer(experiment.setup), Mirror(experiment.setup)
+        self.observer, self.breeder = Observer(experiment.setup), Breeder(experiment)
         self.space = FreeSpace(experiment.world, experiment.robot)
-        rates, scale = experiment.breeding, 1.0 if experiment.start_from else FOUNDER_SCALE
-        growth = {"add_link": GROWTH * rates.add_link, "add_node": GROWTH * rates.add_node}
-        self.rates = rates.model_copy(update=growth | {"mutate_weights": 0.0})
-        self.brood = self._with_weights(founders, founders.weights * scale)
+        self.brood = founders if experiment.start_from else self.breeder.emboldened(founders)
         self.again = np.zeros(0, np.int64)  # the entries that this generation scores again
         self.archive: Entries | None = None  # the active entries first, in the order that they were picked
         self.worth = np.zeros(0)  # of each active entry
@@ -53,9 +42,11 @@ class Repertoire:
             population = self.experiment.population
             doubt = self.worth / self.archive.scorings[: len(self.worth)]
             self.again = np.argsort(-doubt, kind="stable")[: round(population * RESCORED)]
-            self.brood = self._children(self.archive.genomes, population - len(self.again), rng)
+            self.brood = self.breeder.children(
+                self.archive.genomes, self.worth, population - len(self.again), rng
+            )
             asked = Genomes.join([self.archive.genomes.take(self.again), self.brood])
-        starts = self._starts(rng)
+        starts = mixed_starts(self.experiment.setup, self.space, self.generation, rng)
         recorded, observer = np.ones(len(starts), bool), self.observer
         seeds = noise_seeds(len(starts), rng)
         return Request(asked.networks(), starts, seeds, recorded, observer.columns, every=observer.every)
@@ -66,9 +57,7 @@ class Repertoire:
         entries = Entries(self.brood, fitness[new], np.ones(len(new), np.int64), profiles.take(new))
         if self.archive:
             entries = self.archive.rescored(self.again, fitness[old], profiles.take(old)).joined(entries)
-        finite = np.sort(entries.fitness[np.isfinite(entries.fitness)])
-        floor = min(0.0, finite[len(finite) // 4]) if len(finite) else 0.0
-        species = self._select(entries, quality(entries.standing(floor)), len(entries) - len(new))
+        species = self._select(entries, quality(entries.standing()), len(entries) - len(new))
         self.generation += 1
         assert self.archive
         return Told(fitness, species, self.archive.genomes.take([0]))
@@ -86,13 +75,6 @@ class Repertoire:
     def restore(self, state: dict[str, Any]) -> None:
         self.archive = Entries(**state["archive"] | {"profiles": Profiles(**state["archive"]["profiles"])})
         self.worth, self.generation = state["worth"], state["generation"]
-
-    def _starts(self, rng: Generator) -> np.ndarray:
-        """As many episodes as the paper's methods run. Half take turns at the task's starts; the rest are new."""
-        own, epochs = self.experiment.setup.epoch_starts, self.experiment.task.epochs
-        count = (epochs + 1) // 2
-        turn = (self.generation * count + np.arange(count)) % epochs
-        return np.concatenate([own[turn], self.space.random_starts(epochs + 1 - count, rng)])
 
     def _profiles(self, scores: Scores) -> Profiles:
         networks, trials = scores.fitness.shape
@@ -118,28 +100,13 @@ class Repertoire:
         self.worth = novelty * qualities[active]
         return int((novelty >= 1).sum())
 
-    def _children(self, pool: Genomes, count: int, rng: Generator) -> Genomes:
-        chances = self.worth.cumsum()
-        first, mates = chances.searchsorted(rng.random((2, count)) * chances[-1])
-        first[: int(count * ELITE)] = 0
-        mated, sparse, mirrored = rng.random((3, count)) < [
-            [MATING * self.rates.crossover],
-            [SPARSE],
-            [MIRRORED],
-        ]
-        second = np.where(mated & ~mirrored, mates, first)
-        children = offspring(pool, first, second, self.rates, self.experiment.layout, rng)
-        steps = (
-            np.where(sparse, SPARSE_STEP, np.array(STEPS)[rng.integers(len(STEPS), size=count)]) * ~mirrored
-        )
-        move, luck = rng.random((2, len(children.weights)))
-        moved = ~sparse[children.owners] | (luck < SPARSE_SHARE)
-        moves = (2 * move - 1) * self.rates.weight_step * steps[children.owners] * moved
-        return self.mirror.of(self._with_weights(children, children.weights + moves), mirrored)
 
-    def _with_weights(self, genomes: Genomes, weights: np.ndarray) -> Genomes:
-        limit = self.rates.weight_limit
-        return replace(genomes, weights=weights.clip(-limit, limit).astype(np.float32))
+def mixed_starts(setup: Setup, space: FreeSpace, generation: int, rng: Generator) -> np.ndarray:
+    """As many episodes as the paper's methods run. Half take turns at the task's starts; the rest are new."""
+    epochs = setup.task.epochs
+    own = (epochs + 1) // 2
+    turns = (generation * own + np.arange(own)) % epochs
+    return np.concatenate([setup.epoch_starts[turns], space.random_starts(epochs + 1 - own, rng)])
 
 
 def _sifted(profiles: Profiles, qualities: np.ndarray, known: int) -> np.ndarray:

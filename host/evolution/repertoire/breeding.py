@@ -1,0 +1,50 @@
+"""Children for the repertoire search. It varies them far more than NEAT does, since the archive risks nothing."""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.random import Generator
+
+from host.evolution.experiment import Experiment
+from host.evolution.genomes import Genomes
+from host.evolution.repertoire.mirror import Mirror
+from host.evolution.variation import offspring
+
+FOUNDER_SCALE = 3.0  # driving straight and turning sharply both need saturated outputs
+STEPS = np.array([0.3, 1.0, 2.0, 4.0])  # times breeding.weight_step; each child draws one
+SPARSE, SPARSE_SHARE, SPARSE_STEP = 0.3, 0.15, 6.0  # some children move a few weights far instead
+MIRRORED = 0.2  # of the children are their parent's mirror image
+GROWTH = 5.0  # times the experiment's rates of new links and nodes
+MATING = 0.2  # times its rate of crossover
+
+
+class Breeder:
+    def __init__(self, experiment: Experiment) -> None:
+        rates = experiment.breeding
+        growth = {"add_link": GROWTH * rates.add_link, "add_node": GROWTH * rates.add_node}
+        self._rates = rates.model_copy(update=growth | {"mutate_weights": 0.0})
+        self._layout, self._mirror = experiment.layout, Mirror(experiment.setup)
+
+    def emboldened(self, founders: Genomes) -> Genomes:
+        return self._with_weights(founders, founders.weights * FOUNDER_SCALE)
+
+    def children(self, pool: Genomes, worth: np.ndarray, count: int, rng: Generator) -> Genomes:
+        """Parents are drawn from the first of `pool`, in proportion to their `worth`."""
+        chances = worth.cumsum()
+        first, mates = chances.searchsorted(rng.random((2, count)) * chances[-1])
+        mated, mirrored = rng.random((2, count)) < [[MATING * self._rates.crossover], [MIRRORED]]
+        second = np.where(mated & ~mirrored, mates, first)
+        children = offspring(pool, first, second, self._rates, self._layout, rng)
+        return self._mirror.of(self._moved(children, ~mirrored, rng), mirrored)
+
+    def _moved(self, children: Genomes, chosen: np.ndarray, rng: Generator) -> Genomes:
+        sparse = rng.random(len(children)) < SPARSE
+        steps = np.where(sparse, SPARSE_STEP, STEPS[rng.integers(len(STEPS), size=len(children))]) * chosen
+        move, luck = rng.random((2, len(children.weights)))
+        moved = ~sparse[children.owners] | (luck < SPARSE_SHARE)
+        moves = (2 * move - 1) * self._rates.weight_step * steps[children.owners] * moved
+        return self._with_weights(children, children.weights + moves)
+
+    def _with_weights(self, genomes: Genomes, weights: np.ndarray) -> Genomes:
+        limit = self._rates.weight_limit
+        return replace(genomes, weights=weights.clip(-limit, limit).astype(np.float32))
