@@ -50,10 +50,11 @@ class Twin:
         make: Callable[..., Driver] = importlib.import_module(f"{bodies.__name__}.{self.body}").Body
         options = dict(self.options)
         damage = options.pop("damage", None)
+        robot = Robot.load(str(options.pop("robot"))) if "robot" in options else robot
         try:
             inspect.signature(make).bind(world, robot, **options)
         except TypeError:
-            known = ["realtime", "damage", *list(inspect.signature(make).parameters)[2:]]
+            known = ["realtime", "robot", "damage", *list(inspect.signature(make).parameters)[2:]]
             wrong = next((key for key in self.options if key not in known), "")
             raise InputError(f"twin:{self.body}: {unknown('option', wrong, known)}") from None
         body = make(world, robot, **options)

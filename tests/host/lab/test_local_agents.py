@@ -188,6 +188,7 @@ def test_the_host_makes_a_private_key_once_and_an_agent_never_does(tmp_path, eth
         (["--link", "./no-port?baud=1200"], 2, "9600 or more"),
         (["--link", "./no-port"], 1, "no such port"),
         (["--link", "twin:simulater"], 2, "did you mean `simulator`"),
+        (["--link", "twin?robot=epuck"], 2, "this robot has only ps0"),
         (["--driver", "kepera"], 2, "khepera"),
     ],
 )
