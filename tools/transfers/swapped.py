@@ -6,9 +6,11 @@ from host.lab.validation.folder import Finding
 from host.lab.validation.validate import validate
 from transfers.twins import simulated_run, twin
 
+STEPS = 600
+
 
 def measure(seed: int, scratch: Path) -> list[Finding]:
-    run = simulated_run(seed, scratch / "run")
+    run = simulated_run(seed, scratch / "run", **{"task.steps": STEPS})
     return validate(run, twin(seed, damage="swapped-motors"), scratch / "validation", trials=1).behaviors
 
 

@@ -3,14 +3,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from host.cli.common import EVOLVE, Result, ThreadsOption
+from host.cli.common import Result, SettingsOption, ThreadsOption, parse_settings
 from host.cli.links import DriverOption, LinksOption, PortOption
 from host.cli.trials import ResetOption, TrackerOption, named_robots
 
 if TYPE_CHECKING:
     from host.evolution.run import Champion, Run
 
-PANEL = EVOLVE
 LISTED = 20
 
 
@@ -20,12 +19,7 @@ def evolve(
     seed: Annotated[
         int | None, typer.Option("--seed", min=0, max=2**63 - 1, help="The same seed gives the same run.")
     ] = None,
-    settings: Annotated[
-        list[str] | None,
-        typer.Option(
-            "--set", metavar="KEY=VALUE", help="Change a key: population=200, method=ga, task.steps=1000."
-        ),
-    ] = None,
+    settings: SettingsOption = None,
     threads: ThreadsOption = None,
     resume: Annotated[bool, typer.Option("--resume", help="Carry on with the run in --out.")] = False,
     link: LinksOption = None,
@@ -36,10 +30,10 @@ def evolve(
 ) -> Result:
     """Evolve controllers for an experiment, in the simulator or with --link on robots."""
     from host.evolution.evolve import evolve as evolve_into
-    from host.evolution.experiment import Experiment, parse_settings
+    from host.evolution.experiment import Experiment
     from host.progress import progress
 
-    chosen = Experiment.load(experiment).changed(parse_settings(settings or []), origin="--set")
+    chosen = Experiment.load(experiment).changed(parse_settings(settings), origin="--set")
     with progress("generation", chosen.generations) as report:
         options: dict[str, Any] = {"seed": seed, "threads": threads, "resume": resume, "report": report}
         if link or driver or port or reset or tracker:

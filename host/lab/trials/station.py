@@ -27,7 +27,7 @@ Ask = Callable[[str], object]  # shows an instruction, and returns once a person
 PAUSE = 1.0  # seconds before a retry, for each failure in a row
 UNSEEN_SECONDS = 1.0  # for which a robot may drive on after the last row of a cut trial
 LOST_ERROR = 1.0  # diameters of `pose_error`
-FOUND_ERROR = 0.25
+FOUND_ERROR = 0.25  # likewise
 WANDER_SHARE = 0.25  # of the trials' time, which a lost robot may spend on finding its place
 
 
@@ -74,7 +74,7 @@ class Station:
         if ask:
             ask(f"Put {self.robot.label} at {where}, for {order.name}.")
         elif self._resumed:  # it stands wherever the interrupted job left it
-            self._place = Place(start, math.inf)
+            self._place, self._spare_steps = Place(start, max(self._setup.world.size)), math.inf
         else:
             logging.getLogger("ethobot").info("%s is taken to stand at %s.", self.robot.label, where)
 
@@ -96,14 +96,12 @@ class Station:
 
     def _get_clear(self, seed: int) -> None:
         diameter, size = self._setup.robot.diameter, np.array(self._setup.world.size)
-        wander_steps = self._wander.setup.task.steps
-        affordable = self._spare_steps >= wander_steps or self._place.error == math.inf
-        if self._place.error > LOST_ERROR * diameter and affordable:
-            self._spare_steps = 0.0
+        if self._place.error > LOST_ERROR * diameter and self._spare_steps >= self._wander.setup.task.steps:
             self._place = Place(np.append(size / 2, 0), size.max() / 3)
             self._follow(*self._drive(self._wander, seed), self._wander.setup)
             # In a symmetrical world several places fit equally well, and any of them will do.
             self._place = Place(self._place.pose, min(self._place.error, FOUND_ERROR * diameter))
+            self._spare_steps = 0.0
         self._follow(*self._drive(self._back_off, seed), self._back_off.setup)
 
     def _drive(self, controller: Controller, seed: int, log: Path | None = None) -> tuple[Trial, Poses]:

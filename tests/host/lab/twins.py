@@ -9,20 +9,17 @@ from dataclasses import replace
 import pytest
 
 from host.lab.robot import ConnectedRobot
-from tests.host.lab.rig import KEY, free_port, is_listening, wait_until
+from tests.host.lab.rig import KEY, free_port
 from tests.programs import ROOT
 
 
 @contextlib.contextmanager
-def served_twin(*options):
-    port = free_port()
-    link = f"tcp://127.0.0.1:{port}"
+def served_twin(*options, link=None):
+    link = link or f"tcp://127.0.0.1:{free_port()}"
     command = [sys.executable, ROOT / "host" / "run.py", "twin", "--link", link, *options]
-    with subprocess.Popen(
-        command, env=os.environ | {"ETHOBOT_KEY": KEY}, stderr=subprocess.DEVNULL
-    ) as process:
+    with subprocess.Popen(command, env=os.environ | {"ETHOBOT_KEY": KEY}, stderr=subprocess.PIPE) as process:
         try:
-            wait_until(lambda: is_listening(port), 120)
+            assert any(b"waits on" in line for line in process.stderr)
             yield link
         finally:
             process.kill()

@@ -1,3 +1,4 @@
+import contextlib
 import logging
 import threading
 from dataclasses import replace
@@ -14,7 +15,7 @@ from host.lab.trials.store import Order, Store
 from host.simulate import simulate
 from host.trial_file import read_trial
 from protocol.errors import InputError, JobError
-from tests.host.lab.rig import KEY, wait_until
+from tests.host.lab.rig import KEY, Broker, wait_until
 from tests.host.lab.twins import lasting, reweighted, served_twin
 
 
@@ -165,3 +166,22 @@ def test_with_nobody_there_a_physical_robot_backs_off_and_after_a_restart_looks_
 def test_robots_that_cannot_work_are_refused(fields, message):
     with pytest.raises(InputError, match=message):
         Robots(**fields)
+
+
+def test_two_robots_on_one_broker_take_their_own_trials(avoider, tmp_path, monkeypatch):
+    monkeypatch.setenv("ETHOBOT_KEY", KEY)
+    with contextlib.closing(Broker(tmp_path)) as broker, contextlib.ExitStack() as twins:
+        links = [twins.enter_context(served_twin("--fast", link=f"{broker.url}/{name}")) for name in "ab"]
+        done = run_queue(links, orders_of(avoider, 4), tmp_path)
+    assert {one.record.robot for one in done} == set(links)
+    assert [tuple(one.order.start) for one in done] == [one.record.start for one in done]
+
+
+def test_a_trackers_poses_take_the_estimates_place(twin, avoider, tmp_path, monkeypatch):
+    truth = simulate(avoider).trial
+    monkeypatch.setattr(
+        "host.lab.trials.station.tracker_feed", lambda _: contextlib.nullcontext(lambda: truth)
+    )
+    [done] = run_queue(Robots([twin], tracker="mqtt://127.0.0.1/poses"), orders_of(avoider, 1), tmp_path)
+    assert done.trial["pose_source"][0] == "tracker"
+    assert done.trial["x"] == pytest.approx(truth["x"], abs=0.005)
