@@ -4,9 +4,9 @@ Each fault seed is one robot. It is calibrated, and runs behaviors that were evo
 for the calibrated one. The filter's settings were chosen on seeds below 100.
 """
 
-import argparse
 import tempfile
 import time
+from argparse import ArgumentParser, Namespace
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -100,11 +100,15 @@ class Twin:
         )
 
 
-def behaviors(world: str, robot: str | Path, seed: int, count: int, folder: Path) -> list[Controller]:
-    """Picked at random from those of one run with the default settings."""
+def behaviors(world: str, robot: str | Path, seed: int, options: Namespace, folder: Path) -> list[Controller]:
+    """Picked at random from those of one run."""
     out = Path(tempfile.mkdtemp(dir=folder)) / "run"
-    found = evolve(world, out, seed=seed, settings={"robot": str(robot)}, threads=1).behaviors
-    return [found[index].controller for index in np.random.default_rng(seed).permutation(len(found))[:count]]
+    settings = {"robot": str(robot), "method": options.method}
+    found = evolve(world, out, seed=seed, settings=settings, threads=1).behaviors
+    return [
+        found[index].controller
+        for index in np.random.default_rng(seed).permutation(len(found))[: options.behaviors]
+    ]
 
 
 def pusher(setup: Setup) -> Controller:
@@ -113,17 +117,17 @@ def pusher(setup: Setup) -> Controller:
     return Controller("pusher", Networks.alike(0, np.zeros(2, int), wheels, np.ones((1, 2))), setup)
 
 
-def measure(seed: int, world: str, robot: str, count: int, folder: Path) -> tuple[list[Row], list[Row]]:
-    twin = Twin(seed, Setup.load(world, robot, "navigation"), folder)
+def measure(seed: int, world: str, options: Namespace, folder: Path) -> tuple[list[Row], list[Row]]:
+    twin = Twin(seed, Setup.load(world, options.robot, "navigation"), folder)
     stated, file = twin.setup.robot, twin.folder.with_suffix(".toml")
     fitted = calibrate(stated, world, file, twin.link).robot
     gap = twin.setup.free_space.clearance(poses_of(read_trial(twin.folder / "1.csv"))).min()
     print(f"seed {seed}: the calibration drive kept {1000 * gap:.0f} mm from every obstacle", flush=True)
     rows = []
-    for trial in twin.run(behaviors(world, robot, seed, count, folder)):
+    for trial in twin.run(behaviors(world, options.robot, seed, options, folder)):
         rows += [twin.row(*case, *trial) for case in ((ODOMETRY, stated), (BEFORE, stated), (AFTER, fitted))]
     rows += [
-        twin.row(AGAIN, fitted, *trial) for trial in twin.run(behaviors(world, file, seed, count, folder))
+        twin.row(AGAIN, fitted, *trial) for trial in twin.run(behaviors(world, file, seed, options, folder))
     ]
     [push] = twin.run([pusher(twin.setup)])
     return rows, [twin.row(case, stated, *push) for case in (ODOMETRY, BEFORE)]
@@ -160,17 +164,18 @@ def summarize(rows: list[Row], pushes: list[Row]) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = ArgumentParser(description=__doc__)
     parser.add_argument("--robot", default="epuck")
+    parser.add_argument("--method", default="repertoire")
     parser.add_argument("--first-seed", type=int, default=1000)
-    parser.add_argument("--seeds", type=int, default=20, help="they take turns in the two worlds")
+    parser.add_argument("--seeds", type=int, default=16, help="they take turns in the two worlds")
     parser.add_argument("--behaviors", type=int, default=5, help="per robot")
     parser.add_argument("--table", type=Path, help="a CSV file for a row per trial")
     options = parser.parse_args()
     rows, pushes = [], []
     with tempfile.TemporaryDirectory() as folder:
         for seed in range(options.first_seed, options.first_seed + options.seeds):
-            found = measure(seed, WORLDS[seed % 2], options.robot, options.behaviors, Path(folder))
+            found = measure(seed, WORLDS[seed % 2], options, Path(folder))
             rows, pushes = rows + found[0], pushes + found[1]
     if options.table:
         write_atomically(
