@@ -11,6 +11,7 @@ from host.files import write_atomically
 from protocol.controller_file import seal, unseal
 from protocol.errors import InputError
 from protocol.program import Program
+from worlds.descriptions import blaming, read_limited
 from worlds.networks import Networks
 from worlds.robot import Robot
 from worlds.setup import Setup
@@ -61,39 +62,28 @@ class Controller:
         )
         if any(fields["program"][key] != value for key, value in setup.wiring().items()):
             raise InputError("the controller's program does not fit its own robot and task")
-        links = (
-            np.frombuffer(nodes, np.uint8).astype(np.int32) for nodes in (program.sources, program.targets)
-        )
+        sources = np.frombuffer(program.sources, np.uint8).astype(np.int32)
+        targets = np.frombuffer(program.targets, np.uint8).astype(np.int32)
         weights = np.array([program.weights], np.float32)
-        network = Networks.alike(program.nodes - program.first_hidden, next(links), next(links), weights)
+        network = Networks.alike(program.nodes - program.first_hidden, sources, targets, weights)
         return Controller(program.name, network, setup)
 
     @staticmethod
-    def load(path: Path | str) -> "Controller":
-        try:
-            with open(path, "rb") as file:
-                data = file.read(MAX_FILE_BYTES + 1)
-            if len(data) > MAX_FILE_BYTES:
-                raise InputError(
-                    f"larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB for a controller"
-                )
-            return Controller.from_bytes(data)
-        except OSError as error:
-            raise InputError(f"{path}: {error.strerror}; name a {SUFFIX} file") from None
-        except InputError as error:
-            raise InputError(f"{path}: {error}") from None
+    def load(source: "Controller | Path | str") -> "Controller":
+        if isinstance(source, Controller):
+            return source
+        with blaming(source):
+            return Controller.from_bytes(read_limited(Path(source), MAX_FILE_BYTES))
 
 
 def load_set(source: Controller | Sequence[Controller] | Path | str) -> list[Controller]:
     """One controller, or a set that switches when trapped: a list, or a folder's files in order of name."""
-    if isinstance(source, Controller):
-        return [source]
-    if not isinstance(source, (str, Path)):
-        members = list(source)
-    elif Path(source).is_dir():
+    if isinstance(source, str | Path) and Path(source).is_dir():
         members = [Controller.load(file) for file in sorted(Path(source).glob(f"*{SUFFIX}"))]
-    else:
+    elif isinstance(source, Controller | str | Path):
         members = [Controller.load(source)]
+    else:
+        members = [Controller.load(member) for member in source]
     if not members:
         raise InputError(f"{source} holds no {SUFFIX} file; name one, or a folder that `ethobot pick` made")
     for member in members[1:]:

@@ -1,8 +1,10 @@
 """Reading descriptions: TOML files, built in or the user's, checked against a model."""
 
 import difflib
+import os
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
@@ -13,18 +15,33 @@ from protocol.errors import InputError
 
 MAX_FILE_BYTES = 16_000_000
 MAX_BASES = 8
+MAX_NAME, MAX_ABOUT = 100, 10_000
 
-Name = Annotated[str, Field(min_length=1, max_length=100)]
+Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 Lowercase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Source = str | Path | Mapping[str, Any]
+
+
+class RepeatedKeyError(ValueError):
+    """A ValueError, so that pydantic says in which table."""
 
 
 def unknown(what: str, name: object, known: Iterable[str]) -> str:
     """The message for a mistyped name, with the nearest valid spelling or else all of them."""
     known = list(known)
     close = difflib.get_close_matches(str(name).lower(), known, n=1)
-    hint = f"did you mean `{close[0]}`?" if close else f"choose from {', '.join(known)}"
-    return f"unknown {what} `{name}`; {hint}"
+    if close:
+        return f"unknown {what} `{name}`; did you mean `{close[0]}`?"
+    return f"unknown {what} `{name}`; " + (f"choose from {', '.join(known)}" if known else "there is none")
+
+
+@contextmanager
+def blaming(origin: object) -> Iterator[None]:
+    """Puts the file or option that an error comes from before its message."""
+    try:
+        yield
+    except (InputError, RepeatedKeyError) as error:
+        raise InputError(f"{origin}: {error}") from None
 
 
 def one_of(what: str, known: Iterable[str]) -> BeforeValidator:
@@ -76,7 +93,7 @@ class Description(Table):
     builtin_folder: ClassVar[Path]
 
     name: Name = "unnamed"
-    about: str = ""
+    about: str = Field(default="", max_length=MAX_ABOUT)
 
     @classmethod
     def builtin_names(cls) -> list[str]:
@@ -93,35 +110,37 @@ class Description(Table):
     def origin(cls, source: Source, folder: Path = Path()) -> str:
         """How messages refer to a source."""
         if isinstance(source, Mapping):
-            return cls.origin(source["base"], folder) if "base" in source else cls.kind
+            return cls.kind
         path = cls.locate(source, folder)
         return f"{cls.kind} {path.stem}" if path.parent == cls.builtin_folder else str(path)
 
     @classmethod
     def read(cls, source: Source, folder: Path = Path(), depth: int = 0) -> dict[str, Any]:
         """The unchecked fields of a source, with those of its `base` merged in."""
+        origin = cls.origin(source, folder)
         if depth > MAX_BASES:
-            raise InputError(f"{cls.origin(source, folder)}: `base` goes round in a circle; remove one")
+            raise InputError(f"{origin}: `base` goes round in a circle, or over {MAX_BASES} deep; remove one")
         if isinstance(source, Mapping):
-            fields = cls.anchored(plain_keys(source), folder)
+            own = dict(source)
         else:
             path = cls.locate(source, folder)
-            folder = path.parent
-            fields = cls.anchored({"name": path.stem} | read_toml(path), folder)
-        base = fields.pop("base", None)
-        return fields if base is None else merge(cls.read(str(base), folder, depth + 1), fields)
+            own, folder = {"name": path.stem[:MAX_NAME], "about": ""} | read_toml(path), path.parent
+        with blaming(origin):
+            own = plain_keys(own)
+            base = cls.read(str(own.pop("base")), folder, depth + 1) if "base" in own else {}
+            return cls.merged(base, own, folder)
 
     @classmethod
-    def anchored(cls, fields: dict[str, Any], folder: Path) -> dict[str, Any]:
-        """Where a description names other files, resolve them against the `folder` that it lies in."""
-        return fields
+    def merged(cls, base: dict[str, Any], changes: dict[str, Any], folder: Path) -> dict[str, Any]:
+        """Where `changes` name other files, a kind of description looks for those in `folder`."""
+        return merge(base, changes)
 
     @classmethod
     def locate(cls, source: str | Path, folder: Path = Path()) -> Path:
         names = cls.builtin_names()
         if isinstance(source, str) and source.strip().lower() in names:
             return cls.builtin_folder / f"{source.strip().lower()}.toml"
-        path = folder / Path(source).expanduser()
+        path = folder / os.path.expanduser(source)
         if path.is_file():
             return path
         if path.suffix or len(Path(source).parts) > 1:
@@ -129,19 +148,26 @@ class Description(Table):
         raise InputError(unknown(cls.kind, source, names + [file.name for file in folder.glob("*.toml")]))
 
 
-def read_toml(path: Path) -> dict[str, Any]:
+def read_limited(path: Path, limit: int) -> bytes:
     try:
-        if path.stat().st_size > MAX_FILE_BYTES:
-            raise InputError(f"{path}: larger than the limit of {MAX_FILE_BYTES // 1_000_000} MB")
-        return plain_keys(tomllib.loads(path.read_text(encoding="utf-8-sig")))
-    except UnicodeDecodeError:
-        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise InputError(f"{path}: not valid TOML: {error}") from None
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
     except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except ValueError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(str(error.strerror)) from None
+    if len(data) > limit:
+        raise InputError(f"larger than the limit of {limit / 1e6:g} MB")
+    return data
+
+
+def read_toml(path: Path) -> dict[str, Any]:
+    with blaming(path):
+        try:
+            fields = tomllib.loads(read_limited(path, MAX_FILE_BYTES).decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            raise InputError("not UTF-8 text; save it as UTF-8") from None
+        except (ValueError, RecursionError) as error:
+            raise InputError(f"not valid TOML: {error}") from None
+        return plain_keys(fields)
 
 
 def plain_keys(fields: Mapping[str, Any]) -> dict[str, Any]:
@@ -149,7 +175,7 @@ def plain_keys(fields: Mapping[str, Any]) -> dict[str, Any]:
     for key, value in fields.items():
         spelling = str(key).lower().replace("-", "_")
         if spelling in plain:
-            raise ValueError(f"the key `{spelling}` is given twice; keep one")
+            raise RepeatedKeyError(f"the key `{spelling}` is given twice; keep one")
         plain[spelling] = value
     return plain
 

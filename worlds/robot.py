@@ -40,14 +40,10 @@ class SensorGroup(Table):
     poses: list[tuple[Offset, Offset, float]] = Field(
         default=[(0.0, 0.0, 0.0)], min_length=1, max_length=MAX_SENSORS
     )
-    beams: int = Field(
-        default=1, ge=1, le=MAX_SENSORS
-    )  # a lidar: this many per pose, spread over `fan` degrees
+    beams: int = Field(default=1, ge=1, le=MAX_SENSORS)  # a lidar: per pose, spread over `fan` degrees
     fan: float = Field(default=360.0, gt=0, le=360)
     cone: float | None = Field(default=None, ge=0, le=360)
-    range: float | None = Field(
-        default=None, gt=0, le=100
-    )  # short for a response that reads meters up to here
+    range: float | None = Field(default=None, gt=0, le=100)  # for a `response` that reads meters
     response: list[tuple[Annotated[float, Field(ge=0, le=100)], Reading]] | None = Field(
         default=None, min_length=2, max_length=MAX_KNOTS
     )
@@ -137,9 +133,7 @@ class Motors(Table):
     """How commands become wheel speeds, in the order of the fields."""
 
     delay: int = Field(default=0, ge=0, le=MAX_DELAY)  # control periods
-    speed_unit: float = Field(
-        default=0.0, ge=0, le=1
-    )  # m/s; the rounding error carries over to the next step
+    speed_unit: float = Field(default=0.0, ge=0, le=1)  # m/s; the rounding error carries over
     dead_band: float = Field(default=0.0, ge=0, le=10)  # m/s below which a wheel stands still
     strength: tuple[Gain, Gain] = (1.0, 1.0)  # how fast each wheel really turns; encoders see this
     lag: float = Field(default=0.0, ge=0, le=10)  # time constant in seconds
@@ -184,6 +178,9 @@ class Robot(Description):
     guard: Guard | None = None
     sensors: list[SensorGroup] = Field(min_length=1, max_length=MAX_SENSORS)
     hardware: dict[str, Any] = {}  # for the driver: its name, pins and units
+    stated: dict[str, Any] | None = (
+        None  # what calibration replaced; the physics twin draws its faults on that
+    )
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

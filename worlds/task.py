@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from protocol.rules import OUTPUT_COUNTS
-from worlds.descriptions import Description, Lowercase, Table, one_of
+from worlds.descriptions import Description, Lowercase, Table, merge, one_of
+from worlds.user_code import located
 
 MAX_STEPS = 1_000_000
 
@@ -27,19 +28,14 @@ class Task(Description):
     fitness: str = "navigation"  # a built-in name, or the user's `file.py:function`
     steps: int = Field(default=4000, ge=1, le=MAX_STEPS)
     epochs: int = Field(default=4, ge=1, le=100)
-    inputs: list[Annotated[str, Lowercase]] = Field(
-        default=["range"], min_length=1
-    )  # kinds or names of sensors
+    inputs: list[Annotated[str, Lowercase]] = Field(default=["range"], min_length=1)  # sensor kinds or names
     outputs: Annotated[str, one_of("outputs", OUTPUT_COUNTS)] = "wheels"
     battery: Battery | None = None
-    tile: float | None = Field(
-        default=None, ge=0.001
-    )  # side of the squares that fitness can remember as visited
+    tile: float | None = Field(default=None, ge=0.001)  # side of the squares that fitness can remember
     threshold: float = 0.37  # the fitness that a champion must exceed
 
     @classmethod
-    def anchored(cls, fields: dict[str, Any], folder: Path) -> dict[str, Any]:
-        file, _, function = str(fields.get("fitness", "")).rpartition(":")
-        if file.endswith(".py"):
-            return fields | {"fitness": f"{(folder / file).as_posix()}:{function}"}
-        return fields
+    def merged(cls, base: dict[str, Any], changes: dict[str, Any], folder: Path) -> dict[str, Any]:
+        if "fitness" in changes:
+            changes = changes | {"fitness": located(changes["fitness"], folder)}
+        return merge(base, changes)

@@ -1,10 +1,12 @@
 """Loading a user's function. Call this only for a name that the user's own experiment or command gave."""
 
 import inspect
+import os
 import runpy
 import traceback
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from protocol.errors import InputError
 from worlds.descriptions import unknown
@@ -12,6 +14,13 @@ from worlds.descriptions import unknown
 
 def is_reference(name: str) -> bool:
     return ".py" in name
+
+
+def located(name: Any, folder: Path) -> Any:
+    """A reference as it is seen from outside the `folder` that it was written in. Anything else stays as it is."""
+    if isinstance(name, str) and is_reference(name):
+        return (folder / os.path.expanduser(name)).as_posix()
+    return name
 
 
 def load_function(reference: str) -> Callable:
@@ -23,7 +32,7 @@ def load_function(reference: str) -> Callable:
         raise InputError(f"{file}: no such file")
     try:
         names = runpy.run_path(file)
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise InputError(describe_failure(error, file)) from None
     functions = {key: value for key, value in names.items() if inspect.isfunction(value)}
     if name not in functions:
@@ -31,7 +40,7 @@ def load_function(reference: str) -> Callable:
     return functions[name]
 
 
-def describe_failure(error: Exception, file: str) -> str:
+def describe_failure(error: BaseException, file: str) -> str:
     """One line that says what went wrong, and where in the user's `file`."""
     if isinstance(error, SyntaxError):
         return f"{file}, line {error.lineno}: {error.msg}"

@@ -1,6 +1,7 @@
 """What commands share: their result, the help's panels, and options that mean the same everywhere."""
 
 import math
+import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
@@ -38,6 +39,26 @@ ThreadsOption = Annotated[
 FitnessOption = Annotated[
     str | None, typer.Option("--fitness", help="A built-in fitness, or your own as FILE.py:FUNCTION.")
 ]
+SettingsOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="KEY=VALUE", help="Change a key of the experiment: population=200, task.steps=1000."
+    ),
+]
+
+
+def parse_settings(assignments: list[str] | None) -> dict[str, Any]:
+    """A value is read as TOML where it can be, and else as text."""
+    settings = {}
+    for assignment in assignments or []:
+        key, equals, value = (part.strip() for part in assignment.partition("="))
+        if not (key and equals and value):
+            raise InputError(f"--set {assignment}: give KEY=VALUE, such as population=200")
+        try:
+            settings[key] = tomllib.loads(f"value = {value}")["value"]
+        except (ValueError, RecursionError):
+            settings[key] = value
+    return settings
 
 
 def parse_start(text: str) -> tuple[float, float, float]:

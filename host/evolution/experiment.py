@@ -1,8 +1,7 @@
 """An experiment: a world, a robot, a task and a search method."""
 
-import tomllib
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+import os
+from collections.abc import Callable, Mapping
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -14,11 +13,11 @@ from host.evolution.methods import DEFAULT_METHOD, METHODS
 from host.evolution.settings import Breeding
 from protocol.errors import InputError
 from protocol.program import MAX_LINKS, MAX_NODES
-from worlds.descriptions import MAX_BASES, Description, Source, merge, one_of, plain_keys, read_toml, unknown
+from worlds.descriptions import Description, Source, blaming, merge, one_of, plain_keys, unknown
 from worlds.robot import Robot
 from worlds.setup import Setup
 from worlds.task import Task
-from worlds.user_code import is_reference
+from worlds.user_code import is_reference, located
 from worlds.world import World
 
 PARTS: dict[str, type[Description]] = {"world": World, "robot": Robot, "task": Task}
@@ -81,24 +80,27 @@ class Experiment(Description):
         return cls.checked(defaults | cls.read(source, folder), cls.origin(source, folder))
 
     @classmethod
-    def read(cls, source: Source, folder: Path = Path(), depth: int = 0) -> dict[str, Any]:
-        origin = cls.origin(source, folder)
-        if depth > MAX_BASES:
-            raise InputError(f"{origin}: `base` goes round in a circle; remove one")
-        if not isinstance(source, Mapping):
-            path = cls.locate(source, folder)
-            source, folder = {"name": path.stem} | read_toml(path), path.parent
-        changes = plain_keys(source)
-        base = cls.read(str(changes.pop("base")), folder, depth + 1) if "base" in changes else {}
-        with _blaming(origin):
-            return _changed(base, changes, folder, origin)
+    def merged(cls, base: dict[str, Any], changes: dict[str, Any], folder: Path) -> dict[str, Any]:
+        for key in changes:
+            if key in Task.model_fields and key not in cls.model_fields:
+                raise InputError(f"unknown key `{key}`; did you mean `task.{key}`?")
+        fields = merge(base, changes)
+        for key, kind in PARTS.items():
+            if key in changes:
+                fields[key] = _part(kind, base.get(key), changes[key], folder)
+        if isinstance(changes.get("start_from"), str | Path):
+            fields["start_from"] = (folder / os.path.expanduser(changes["start_from"])).as_posix()
+        if "method" in changes:
+            fields["method"] = located(changes["method"], folder)
+        return fields
 
     def changed(self, settings: Mapping[str, Any], folder: Path = Path(), origin: str = "settings") -> Self:
         """With other values for some keys, which may be dotted: `{"task.steps": 1000}`."""
         fields = {key: getattr(self, key) for key in type(self).model_fields}
         fields["breeding"] = self.breeding.plain()
-        with _blaming(origin):
-            return self.checked(_changed(fields, _nested(settings), folder, origin), origin)
+        with blaming(origin):
+            fields = self.merged(fields, _nested(settings), folder)
+        return self.checked(fields, origin)
 
     def check_setup(self) -> None:
         """Refuse a start inside a wall, or a guard that the sensors cannot serve, before any work is done."""
@@ -124,29 +126,6 @@ class Experiment(Description):
         return fields
 
 
-def parse_settings(assignments: Iterable[str]) -> dict[str, Any]:
-    """From the command line's `KEY=VALUE`. A value is read as TOML where it can be, and else as text."""
-    settings = {}
-    for assignment in assignments:
-        key, equals, value = (part.strip() for part in assignment.partition("="))
-        if not (key and equals and value):
-            raise InputError(f"--set {assignment}: give KEY=VALUE, such as population=200")
-        try:
-            settings[key] = tomllib.loads(f"value = {value}")["value"]
-        except (ValueError, RecursionError):
-            settings[key] = value
-    return settings
-
-
-@contextmanager
-def _blaming(origin: str) -> Iterator[None]:
-    """Merging tables finds keys that differ only in letter case."""
-    try:
-        yield
-    except ValueError as error:
-        raise InputError(f"{origin}: {error}") from None
-
-
 def _nested(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Dotted keys as tables. `world` and `world.grid` together mean that world with another grid."""
     nested: dict[str, Any] = {}
@@ -161,32 +140,13 @@ def _nested(settings: Mapping[str, Any]) -> dict[str, Any]:
     return nested
 
 
-def _changed(fields: dict[str, Any], changes: dict[str, Any], folder: Path, origin: str) -> dict[str, Any]:
-    for key in changes.keys() & Task.model_fields.keys() - Experiment.model_fields.keys():
-        raise InputError(f"{origin}: unknown key `{key}`; did you mean `task.{key}`?")
-    changed = merge(fields, changes)
-    for key, kind in PARTS.items():
-        if key in changes:
-            changed[key] = _part(kind, fields.get(key), changes[key], folder, origin)
-    if isinstance(changes.get("start_from"), str | Path):
-        changed["start_from"] = (folder / Path(changes["start_from"]).expanduser()).as_posix()
-    if is_reference(str(changes.get("method"))):
-        changed["method"] = (folder / changes["method"]).as_posix()
-    return changed
-
-
-def _part(
-    kind: type[Description], current: Description | None, change: object, folder: Path, origin: str
-) -> Description:
+def _part(kind: type[Description], current: Description | None, change: object, folder: Path) -> Description:
     """A name, a file or a table with a `base` replaces the current part; any other table changes it."""
-    if isinstance(change, kind):
-        return change
-    if isinstance(change, str | Path):
+    if isinstance(change, kind | str | Path):
         return kind.load(change, folder)
     if not isinstance(change, Mapping):
-        raise InputError(f"{origin}: {kind.kind}: give a built-in name, a TOML file or a table")
+        raise InputError(f"{kind.kind}: give a built-in name, a TOML file or a table")
     table = plain_keys(change)
     if "base" in table:
         current = kind.load(str(table.pop("base")), folder)
-    fields = merge(current.plain() if current else {}, kind.read(table, folder))
-    return kind.checked(fields, f"{origin}: {kind.kind}")
+    return kind.checked(kind.merged(current.plain() if current else {}, table, folder), kind.kind)

@@ -12,9 +12,8 @@ import numpy as np
 
 from host.controller import Controller
 from host.export.c_rules import c_function
-from host.files import write_atomically
+from host.files import check_output, write_atomically
 from protocol import rules
-from protocol.errors import InputError
 from protocol.program import Program
 
 BANNER = "/* Written by `ethobot export`, which may replace this file: keep your own code elsewhere. */"
@@ -40,10 +39,8 @@ class Header:
 
 def export(controller: Controller | Path | str, out: Path | str) -> Header:
     """Write a controller as a C header. Its names begin with the file's, so several can be used together."""
-    program = (controller if isinstance(controller, Controller) else Controller.load(controller)).program()
-    out = Path(out)
-    if out.exists() and not (out.is_file() and out.read_bytes().startswith(BANNER.encode())):
-        raise InputError(f"{out} exists and is not an exported header; name a new file, such as controller.h")
+    program, out = Controller.load(controller).program(), Path(out)
+    check_output(out, replaceable=lambda opening: opening.startswith(BANNER.encode()))
     prefix = re.sub(r"[^a-z0-9]+", "_", out.stem.lower()).strip("_")
     prefix = prefix if prefix[:1].isalpha() else f"controller_{prefix}".rstrip("_")
     write_atomically(out, _render(program, prefix))

@@ -7,13 +7,13 @@ from pathlib import Path
 from host.evolution.evolve import evolve
 from host.evolution.experiment import Experiment
 from host.evolution.run import Run
+from host.files import check_folder
 from host.lab.validation.folder import Validation
 from host.lab.validation.validate import validate
 from host.progress import progress
 from host.reports.publish import publish
 from host.reports.runs import evolution_section
 from host.reports.validations import validation_contents
-from protocol.errors import InputError
 
 EXPERIMENT = {"base": "circle"}
 ONE_TRIAL = "Each behavior had one trial, so noise alone can make one fail; `ethobot validate` runs more."
@@ -41,7 +41,6 @@ def demo(out: Path | str = "demo") -> Demo:
 
 
 def _new_folder(out: Path) -> Path:
-    if out.is_file():
-        raise InputError(f"{out} is a file; name a folder")
+    check_folder(out)
     inside = (out / f"demo-{number}" for number in itertools.count(2))
     return next(folder for folder in inside if not folder.exists()) if any(out.glob("*")) else out

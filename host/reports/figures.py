@@ -17,11 +17,10 @@ from matplotlib.patches import PathPatch
 from matplotlib.path import Path as Outline
 from matplotlib.ticker import MaxNLocator
 
-from host.reports.output import MAKER, save
+from host.reports.output import MAKER, check_replaceable, save
 from host.reports.shapes import COLORS, FAINT, INK, MUTED, Label, Mark, Picture
-from protocol.errors import InputError
 
-METADATA = {"png": {"Software": MAKER}, "svg": {"Creator": MAKER, "Date": None}}
+METADATA = {".png": {"Software": MAKER}, ".svg": {"Creator": MAKER, "Date": None}}
 STYLE = {
     "axes.edgecolor": MUTED,
     "axes.grid": True,
@@ -92,18 +91,16 @@ def gallery(
 
 
 @styled()
-def render(figure: Figure, kind: str) -> bytes:
+def render(figure: Figure, suffix: str) -> bytes:
     content = io.BytesIO()
-    figure.savefig(content, format=kind, metadata=METADATA[kind])
+    figure.savefig(content, format=suffix[1:], metadata=METADATA[suffix])
     return content.getvalue()
 
 
 def save_figure(figure: Figure, path: Path | str) -> Path:
     path = Path(path)
-    kind = path.suffix.lower().lstrip(".")
-    if kind not in METADATA:
-        raise InputError(f"{path}: end the name in .png or .svg")
-    return save(path, render(figure, kind))
+    check_replaceable(path, METADATA)
+    return save(path, render(figure, path.suffix.lower()))
 
 
 def _wrapped(title: str, width: int) -> str:

@@ -11,22 +11,18 @@ from host.reports.animation import animation
 from host.reports.exhibits import Contents
 from host.reports.figures import gallery, save_figure
 from host.reports.network import network_picture
-from host.reports.output import check_replaceable, save
+from host.reports.output import save
 from host.reports.page import page
 from host.reports.scenes import world_picture
 from protocol.errors import InputError
 
+SUFFIXES = (".html", ".png", ".svg", ".gif")
 MOST_ANIMATED = 20  # in one GIF
 
 
 def publish(contents: Contents, out: Path) -> Path:
     """An .html file gets the page; .png, .svg and .gif get the gallery."""
     kind = out.suffix.lower()
-    if kind not in (".html", ".png", ".svg", ".gif"):
-        raise InputError(
-            f"{out}: end the name in .html for the page, or in .png, .svg or .gif for the gallery"
-        )
-    check_replaceable(out)
     if kind == ".html":
         return save(out, page(contents))
     if not contents.exhibits:
@@ -40,8 +36,6 @@ def publish(contents: Contents, out: Path) -> Path:
 
 def publish_figures(contents: Contents, folder: Path) -> list[Path]:
     """Every figure as PNG and SVG, and each replay as GIF."""
-    if folder.is_file():
-        raise InputError(f"{folder} is a file; name a folder for the figures")
     saved = []
     for name, figure in _figures(contents):
         saved += [save_figure(figure, folder / f"{name}.{kind}") for kind in ("png", "svg")]

@@ -4,11 +4,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from host.evolution.run import HEADER, Run
+from host.files import check_folder
 from host.lab.validation.folder import HEADER as VALIDATION_HEADER
 from host.lab.validation.folder import Validation
 from host.reports import studies
 from host.reports.exhibits import Contents
-from host.reports.publish import publish, publish_figures
+from host.reports.output import check_replaceable
+from host.reports.publish import SUFFIXES, publish, publish_figures
 from host.reports.runs import run_contents
 from host.reports.validations import validation_contents
 from protocol.errors import InputError
@@ -28,9 +30,11 @@ def report(
     The folder `figures` gets every figure as a file of its own.
     """
     path = folder.folder if isinstance(folder, Run | Validation) else Path(folder)
-    contents = _contents(path)
-    saved = publish(contents, Path(out or path / "report.html"))
-    return Published(saved, publish_figures(contents, Path(figures)) if figures else [])
+    contents, out = _contents(path), Path(out or path / "report.html")
+    check_replaceable(out, SUFFIXES)
+    if figures:
+        check_folder(Path(figures))
+    return Published(publish(contents, out), publish_figures(contents, Path(figures)) if figures else [])
 
 
 def _contents(folder: Path) -> Contents:

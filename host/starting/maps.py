@@ -11,11 +11,12 @@ import yaml
 from PIL import Image, ImageOps
 from pydantic import Field
 
+from host.files import check_output, write_atomically
 from host.starting.hints import OPENINGS
 from host.starting.outlines import solid_polygons
-from host.starting.toml_text import setting, write_new
+from host.toml_text import setting
 from protocol.errors import InputError
-from worlds.descriptions import Table, one_of, plain_keys
+from worlds.descriptions import Table, blaming, one_of, plain_keys
 from worlds.world import MAX_SIDE, World
 
 MAX_PIXELS = 64_000_000
@@ -59,6 +60,7 @@ def import_map(
 ) -> ImportedMap:
     """`source` is a map's YAML file, or a picture that is `width` meters wide with dark walls on white."""
     source = Path(source)
+    check_output(out)
     if not source.is_file():
         raise InputError(f"{source}: no such file")
     for option, meters in (("width", width), ("detail", detail)):
@@ -70,17 +72,15 @@ def import_map(
         else _drawn_floor(source, width)
     )
     size = [round(pixels * floor.pixel, 6) for pixels in floor.free.shape[::-1]]
-    try:
+    with blaming(source):
         polygons = solid_polygons(floor.free, floor.pixel, min(detail or floor.detail, min(size) / 10))
-    except InputError as error:
-        raise InputError(f"{source}: {error}") from None
     fields = {"about": f"Imported from {source.name}", "size": size, "polygons": polygons}
     world = World.checked(fields | {"name": Path(out or source).stem}, source)
     if out is not None:
         lines = [f"# {OPENINGS['world']}"]
         if floor.origin:
             lines.append(f"# In the map's frame that corner is at {list(floor.origin)} (x, y, radians).")
-        write_new({Path(out): "\n".join([*lines, *(setting(*pair) for pair in fields.items()), ""])})
+        write_atomically(Path(out), "\n".join([*lines, *(setting(*pair) for pair in fields.items()), ""]))
     return ImportedMap(world, floor.origin)
 
 

@@ -10,8 +10,7 @@ import numpy as np
 from host.controller import SUFFIX, Controller
 from host.evolution.experiment import Experiment
 from host.evolution.scoring import SimulatedScorer, epochs_request
-from host.files import csv_text
-from host.starting.toml_text import write_new
+from host.files import check_output, csv_text, write_atomically
 from protocol.errors import InputError
 from worlds.descriptions import Source
 from worlds.fitness import Fitness, load_fitness
@@ -47,6 +46,7 @@ def score(
 
     All of them repeat the task's epochs `trials` times, from the same starts and with the same noise.
     """
+    check_output(out)
     setup = Experiment.load(experiment).setup.changed(world)
     paths = _controller_files(Path(folder))
     if not 1 <= trials * setup.task.epochs * len(paths) <= MAX_EPISODES:
@@ -62,7 +62,7 @@ def score(
         marks += [_mark(file, episodes, notes[file]) for file, episodes in zip(networks, earned, strict=True)]
     marks.sort(key=lambda mark: math.inf if mark.fitness is None else -mark.fitness)
     if out is not None:
-        write_new({Path(out): csv_text([[field.name for field in fields(Mark)], *map(astuple, marks)])})
+        write_atomically(Path(out), csv_text([[field.name for field in fields(Mark)], *map(astuple, marks)]))
     return marks
 
 

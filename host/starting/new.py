@@ -4,24 +4,16 @@ from pathlib import Path
 from typing import Any
 
 from host.evolution.experiment import PARTS, Experiment
+from host.files import check_output, write_atomically
 from host.starting.hints import EXAMPLES, MEANINGS, OPENINGS
-from host.starting.toml_text import setting, write_new
-from protocol.errors import InputError
+from host.toml_text import setting
 from worlds.descriptions import Source
-from worlds.user_code import is_reference
 
 ALWAYS_SHOWN = {
-    "method",
-    "population",
-    "generations",
-    "seed",
-    "fitness",
-    "steps",
-    "epochs",
-    "inputs",
-    "threshold",
+    *("method", "population", "generations", "seed"),
+    *("period", "kind"),
+    *("fitness", "steps", "epochs", "inputs", "threshold"),
 }
-ALWAYS_SHOWN |= {"period", "kind"}
 OWN_TABLES = {"motors", "uncertainty", "guard", "sensors", "hardware", "battery", "breeding"}
 
 
@@ -32,23 +24,18 @@ def new(
     robot: Source | None = None,
 ) -> list[Path]:
     """Start from the experiment `source`, with another `world` or `robot` if given. No file is replaced."""
-    folder = Path(folder)
-    if folder.is_file():
-        raise InputError(f"{folder} is a file; name a folder")
+    paths = {kind: Path(folder, f"{kind}.toml") for kind in OPENINGS}
+    for path in paths.values():
+        check_output(path)
     others = {key: value for key, value in (("world", world), ("robot", robot)) if value}
-    experiment = Experiment.load(source).changed(others)
-    fields = _worth_showing(experiment.plain(), experiment.model_dump(mode="json", exclude_defaults=True))
-    _anchor_paths(fields)
+    experiment = Experiment.load(source).changed(others, origin="new")
+    fields = _worth_showing(experiment.portable(), experiment.model_dump(mode="json", exclude_defaults=True))
     tables = {kind: fields[kind] for kind in PARTS}
-    own = (
-        fields | {"name": folder.resolve().name or experiment.name} | {kind: f"{kind}.toml" for kind in PARTS}
-    )
-    files = {
-        folder / f"{kind}.toml": "\n".join([f"# {OPENINGS[kind]}", *_lines(table, kind), ""])
-        for kind, table in ({"experiment": own} | tables).items()
-    }
-    write_new(files)
-    return list(files)
+    name = Path(folder).resolve().name or experiment.name
+    tables["experiment"] = fields | {"name": name} | {kind: paths[kind].name for kind in PARTS}
+    for kind, path in paths.items():
+        write_atomically(path, "\n".join([f"# {OPENINGS[kind]}", *_lines(tables[kind], kind), ""]))
+    return list(paths.values())
 
 
 def _worth_showing(everything: Any, changed: Any) -> Any:
@@ -59,13 +46,6 @@ def _worth_showing(everything: Any, changed: Any) -> Any:
         return everything
     kept = (key for key in everything if (key in changed or key in ALWAYS_SHOWN) and key != "about")
     return {key: _worth_showing(everything[key], changed.get(key, everything[key])) for key in kept}
-
-
-def _anchor_paths(fields: dict[str, Any]) -> None:
-    """The files that the source names stay where they are."""
-    for table, key in ((fields, "method"), (fields["task"], "fitness"), (fields, "start_from")):
-        if key in table and (key == "start_from" or is_reference(table[key])):
-            table[key] = Path(table[key]).absolute().as_posix()
 
 
 def _lines(table: dict[str, Any], kind: str) -> list[str]:

@@ -1,4 +1,4 @@
-"""One module per command, holding a function of the module's name and the PANEL that lists it in the help.
+"""One module per command, holding a function of the module's name; host.cli.app.COMMANDS lists them.
 
 A command imports what it works with inside its function, so that `--help` starts fast.
 """

@@ -3,9 +3,7 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import START, Result, RobotOption
-
-PANEL = START
+from host.cli.common import Result, RobotOption
 
 
 def draw(

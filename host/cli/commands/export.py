@@ -3,9 +3,7 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import ROBOT, ControllerFile, Result
-
-PANEL = ROBOT
+from host.cli.common import ControllerFile, Result
 
 
 def export(

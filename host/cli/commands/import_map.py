@@ -3,9 +3,7 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import START, Result
-
-PANEL = START
+from host.cli.common import Result
 
 
 def import_map(

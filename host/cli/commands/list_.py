@@ -1,6 +1,4 @@
-from host.cli.common import START, Result
-
-PANEL = START
+from host.cli.common import Result
 
 
 def list_() -> Result:

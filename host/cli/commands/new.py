@@ -3,9 +3,7 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import START, Result, RobotOption, WorldOption
-
-PANEL = START
+from host.cli.common import Result, RobotOption, WorldOption
 
 
 def new(

@@ -3,9 +3,7 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import LOOK, Result
-
-PANEL = LOOK
+from host.cli.common import Result
 
 
 def report(

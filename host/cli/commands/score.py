@@ -4,9 +4,7 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import LOOK, Result, SeedOption, WorldOption
-
-PANEL = LOOK
+from host.cli.common import Result, SeedOption, WorldOption
 
 
 def score(

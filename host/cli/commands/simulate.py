@@ -5,7 +5,6 @@ from typing import Annotated
 import typer
 
 from host.cli.common import (
-    LOOK,
     ControllerFile,
     FitnessOption,
     Result,
@@ -15,8 +14,6 @@ from host.cli.common import (
     WorldOption,
     parse_start,
 )
-
-PANEL = LOOK
 
 
 def simulate(

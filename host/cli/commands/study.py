@@ -4,20 +4,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from host.cli.common import EVOLVE, Result
+from host.cli.common import Result, SettingsOption, parse_settings
 
 if TYPE_CHECKING:
     from host.studies.study import StudyResult
-
-PANEL = EVOLVE
 
 
 def study(
     study: Annotated[str, typer.Argument(help="A built-in study or a TOML file.")],
     out: Annotated[Path, typer.Option("--out", help="The study's folder. An unfinished one is carried on.")],
-    settings: Annotated[
-        list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Change a key of every experiment.")
-    ] = None,
+    settings: SettingsOption = None,
     seeds: Annotated[int | None, typer.Option("--seeds", min=1, help="Runs of each condition.")] = None,
     workers: Annotated[
         int | None, typer.Option("--workers", min=1, max=1024, help="Cores to use here; all by default.")
@@ -27,11 +23,10 @@ def study(
     ] = None,
 ) -> Result:
     """Evolve many runs with crossed settings, and compare them."""
-    from host.evolution.experiment import parse_settings
     from host.progress import progress
     from host.studies.study import PlannedStudy
 
-    planned = PlannedStudy(study, parse_settings(settings or []), seeds)
+    planned = PlannedStudy(study, parse_settings(settings), seeds)
     with progress("run", len(planned.runs)) as report:
         result = planned.perform(out, workers, scheduler, report)
     fields = {

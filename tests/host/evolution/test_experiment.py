@@ -3,7 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from host.evolution.experiment import Experiment, parse_settings
+from host.cli.common import parse_settings
+from host.evolution.experiment import Experiment
 from host.evolution.methods import METHODS
 from host.evolution.settings import Breeding
 

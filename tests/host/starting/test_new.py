@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from host.evolution.experiment import Experiment
-from host.starting.toml_text import setting
+from host.toml_text import setting
 
 
 def essence(experiment):

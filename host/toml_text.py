@@ -2,11 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
-
-from host.files import write_atomically
-from protocol.errors import InputError
 
 WIDTH = 100
 
@@ -17,15 +13,6 @@ def setting(key: str, value: Any, comment: str = "") -> str:
     if len(line) <= WIDTH or not isinstance(value, list):
         return line + remark
     return "\n".join([f"{key} = [{remark}", *(f"    {_inline(item)}," for item in value), "]"])
-
-
-def write_new(files: Mapping[Path, str]) -> None:
-    """Writes all of the files or, if one exists, none."""
-    for path in files:
-        if path.exists():
-            raise InputError(f"{path} exists already; choose another name, or remove it")
-    for path, text in files.items():
-        write_atomically(path, text)
 
 
 def _inline(value: Any) -> str:

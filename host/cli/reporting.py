@@ -1,0 +1,103 @@
+"""One way for every command to end: a result or an error, as text or as exactly one JSON object."""
+
+import functools
+import inspect
+import json
+import sys
+import traceback
+from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
+from typing import Annotated, Any, NoReturn
+
+import typer
+from typer.core import TyperGroup
+
+from host.cli.common import Result
+from host.cli.stopping import stoppable
+from protocol.errors import EthobotError, InputError, JobError
+
+JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as one JSON object.")]
+
+
+class Reporting(TyperGroup):
+    def main(self, args: Sequence[str] | None = None, *others: Any, **options: Any) -> NoReturn:
+        as_json = "--json" in (sys.argv[1:] if args is None else args)  # also in a line that does not parse
+        try:
+            with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a user's code may print
+                result = super().main(args, *others, **options | {"standalone_mode": False})
+            if not isinstance(result, Result):
+                result = Result({}, "")  # the help or the version, printed already
+            if text := _json(result.fields) if as_json else result.text:
+                print(text, flush=True)
+        except BrokenPipeError:
+            sys.exit(1)
+        except Exception as error:
+            message, status = _explained(error)
+            print(f"ethobot: {message}", file=sys.stderr)
+            if as_json:
+                print(_json({"error": message}))
+            sys.exit(status)
+        sys.exit(int(result.failed))
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"ethobot {version('ethobot')}")
+        raise typer.Exit
+
+
+def program_options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Evolve several different behaviors for one robot task, and run them on the robot."""
+
+
+def as_command(function: Callable[..., Result]) -> Callable[..., Result]:
+    """Adds --json, and names the two endings that Typer would pass over in silence."""
+
+    @functools.wraps(function)
+    def run(as_json: bool, **arguments: Any) -> Result:
+        try:
+            with stoppable():
+                return function(**arguments)
+        except (KeyboardInterrupt, typer.Abort) as stop:
+            raise JobError(" ".join(["stopped.", *getattr(stop, "__notes__", [])])) from None
+        except BrokenPipeError as error:
+            raise JobError(str(error)) from None
+
+    signature = inspect.signature(function)
+    option = inspect.Parameter(
+        "as_json", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=JsonOption
+    )
+    vars(run)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), option])
+    run.__annotations__ = function.__annotations__ | {"as_json": JsonOption}
+    return run
+
+
+def _explained(error: Exception) -> tuple[str, int]:
+    """The message and the exit status."""
+    match error:
+        case EthobotError():
+            return str(error), 2 if isinstance(error, InputError) else 1
+        case typer.TyperException():
+            command = getattr(getattr(error, "ctx", None), "command_path", "ethobot")
+            return f"{error.format_message()}\nSee `{command} --help`.", 2
+        case OSError():
+            return f"{error.filename}: {error.strerror}" if error.filename else str(error), 1
+        case MemoryError():
+            return "out of memory; make the job smaller, or free some", 1
+    traceback.print_exception(error)
+    return f"this is a fault in ethobot, please report it: {error!r}", 1
+
+
+def _json(fields: dict[str, Any]) -> str:
+    """Paths become text, and a number that is not finite becomes null."""
+    text = json.dumps(
+        fields, default=lambda value: value.tolist() if hasattr(value, "tolist") else str(value)
+    )
+    return json.dumps(json.loads(text, parse_constant=lambda _: None))
