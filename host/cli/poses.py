@@ -1,6 +1,5 @@
 """What the commands that find a real trial's path share."""
 
-import math
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -30,7 +29,7 @@ SOURCES = {
 
 def assessment_result(result: "Assessment", out: Path) -> Result:
     fields = {
-        "fitness": result.fitness if math.isfinite(result.fitness) else None,
+        "fitness": result.fitness,
         "signature": result.signature,
         "steps": len(result.trial),
         "lost": int(result.trial["lost"].sum()) if "lost" in result.trial else 0,

@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from host.controller import Controller, load_set
+from host.files import check_output
 from host.lab.connect import connect
 from host.lab.localization.tracker import require_inside
 from host.lab.localization.tracker_feed import tracker_feed
@@ -15,7 +16,7 @@ from host.lab.poses import Assessment, Poses, assess, load_calibrated
 from host.lab.replay import poses_of
 from host.progress import progress
 from host.trial_file import read_trial, write_trial
-from protocol.errors import EthobotError, InputError
+from protocol.errors import EthobotError
 from worlds.descriptions import Source
 from worlds.fitness import Fitness, load_fitness
 from worlds.robot import Robot
@@ -44,7 +45,7 @@ def deploy(
 
     The path is estimated with the `calibrated` robot file, unless a `tracker` (file or MQTT topic) gives it.
     """
-    refuse_existing(out)
+    check_output(out)
     members = load_set(controller)
     setup = members[0].setup.changed(world, steps)
     pose, fitted = _start(setup, start, no_map), load_calibrated(calibrated, setup.robot)
@@ -52,7 +53,7 @@ def deploy(
     reward_function(setup, fitness)  # a fitness that cannot be used is refused before the robot moves
     try:
         with tracker_feed(tracker) if tracker else contextlib.nullcontext() as tracked:
-            with connect(link, setup, driver, port) as robot, progress("Steps", setup.task.steps) as report:
+            with connect(link, setup, driver, port) as robot, progress("step", setup.task.steps) as report:
                 logged = robot.run(members, setup.task.steps, pose, seed=seed, out=out, report=report)
             poses = _poses(tracked() if tracked else None, setup.world, no_map)
         return _saved(assess(logged, setup, pose, fitness, poses, fitted), out)
@@ -74,7 +75,7 @@ def locate(
     no_map: bool = False,
 ) -> Assessment:
     """What `deploy` does once the robot has stopped, for a trial that it logged. `start` defaults to its first pose."""
-    refuse_existing(out)
+    check_output(out)
     members = load_set(controller)
     trial = trial if isinstance(trial, Trial) else read_trial(trial)
     setup = members[0].setup.changed(world)
@@ -85,11 +86,6 @@ def locate(
     fitness = load_fitness(fitness) if isinstance(fitness, str) else fitness
     poses, fitted = _poses(tracker, setup.world, no_map), load_calibrated(calibrated, setup.robot)
     return _saved(assess(trial, setup, pose, fitness, poses, fitted), out)
-
-
-def refuse_existing(path: Path | str | None) -> None:
-    if path is not None and Path(path).exists():
-        raise InputError(f"{path} exists already; choose another name, or remove it")
 
 
 def _start(setup: Setup, start: tuple[float, float, float] | None, no_map: bool) -> np.ndarray:

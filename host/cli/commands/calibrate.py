@@ -1,19 +1,17 @@
-import dataclasses
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from host.cli.common import ROBOT, Result, SeedOption, StartOption, parse_start
+from host.cli.common import Result, SeedOption, StartOption, parse_start
 from host.cli.links import DriverOption, LinkOption, PortOption
 from host.cli.trials import ask_to_place
 
-PANEL = ROBOT
-
 
 def calibrate(
-    robot: Annotated[str, typer.Option(help="The robot to start from: a built-in one or a TOML file.")],
-    world: Annotated[str, typer.Option(help="The arena that it drives in: a built-in one or a TOML file.")],
+    robot: Annotated[str, typer.Option(help="A built-in robot or a TOML file, to start from.")],
+    world: Annotated[str, typer.Option(help="A built-in world or a TOML file: the arena.")],
     out: Annotated[Path, typer.Option(help="The fitted robot's TOML file. The drive's log goes beside it.")],
     logs: Annotated[list[Path] | None, typer.Argument(help="Trials to fit to, in place of a drive.")] = None,
     link: LinkOption = None,
@@ -31,7 +29,7 @@ def calibrate(
     before, after, fitted = result.before, result.after, result.robot
     motors = fitted.motors
     lines = [
-        f"Fitted to {result.seconds:.0f} s of driving, saved to {out}",
+        f"Fitted to {result.seconds:.0f} s of driving:",
         f"  Wheel gains {motors.gains[0]:.3f} and {motors.gains[1]:.3f}, track {1000 * fitted.track:.1f} mm",
         f"  Motor strengths {motors.strength[0]:.2f} and {motors.strength[1]:.2f}, delay {motors.delay} steps, "
         f"lag {1000 * motors.lag:.0f} ms, dead band {1000 * motors.dead_band:.1f} mm/s",
@@ -40,14 +38,12 @@ def calibrate(
     ]
     if before.readings is not None:
         lines.append(f"  Range inputs      {before.readings:.3f}, {after.readings:.3f}")
-    lines.append(f"Use it with `evolve --set robot={out}` and `deploy --calibrated {out}`.")
-    fields: dict[str, object] = {
+    lines.append(f"Saved {out}. Use it with `evolve --set robot={out}` and `deploy --calibrated {out}`.")
+    fields = {
         "robot": out,
         "log": result.log,
         "seconds": result.seconds,
-        "track": fitted.track,
+        "before": asdict(before),
+        "after": asdict(after),
     }
-    fields |= {"before": dataclasses.asdict(before), "after": dataclasses.asdict(after)}
-    return Result(
-        fields | {"motors": motors.plain(), "uncertainty": fitted.uncertainty.plain()}, "\n".join(lines)
-    )
+    return Result(fields | fitted.model_dump(include={"track", "motors", "uncertainty"}), "\n".join(lines))

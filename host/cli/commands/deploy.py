@@ -4,7 +4,6 @@ from typing import Annotated
 import typer
 
 from host.cli.common import (
-    ROBOT,
     ControllerFile,
     FitnessOption,
     Result,
@@ -16,8 +15,6 @@ from host.cli.common import (
 )
 from host.cli.links import DriverOption, LinkOption, PortOption
 from host.cli.poses import CalibratedOption, NoMapOption, assessment_result
-
-PANEL = ROBOT
 
 
 def deploy(

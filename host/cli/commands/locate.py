@@ -3,10 +3,8 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import ROBOT, ControllerFile, FitnessOption, Result, WorldOption, parse_start
+from host.cli.common import ControllerFile, FitnessOption, Result, WorldOption, parse_start
 from host.cli.poses import CalibratedOption, NoMapOption, assessment_result
-
-PANEL = ROBOT
 
 
 def locate(

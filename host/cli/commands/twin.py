@@ -5,9 +5,7 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import ROBOT, Result, RobotOption, WorldOption
-
-PANEL = ROBOT
+from host.cli.common import Result, RobotOption, WorldOption
 
 
 def twin(

@@ -12,7 +12,7 @@ from host.lab.physics.rig import Rig
 from host.lab.replay import reads_meters
 from host.trial_file import write_trial
 from protocol.errors import InputError
-from worlds.robot import Robot, Uncertainty
+from worlds.robot import Robot
 from worlds.trial import Trial
 from worlds.world import World
 
@@ -30,7 +30,8 @@ class Body(simulator.Body):
     ) -> None:
         if faults is not None and (type(faults) is not int or faults < 0):
             raise InputError(f"twin:mujoco: `faults` is a seed, a whole number from 0, not `{faults}`")
-        robot = robot.model_copy(update={"uncertainty": Uncertainty()})  # one robot, the same in every trial
+        stated = robot.stated if robot.stated and faults is not None else {}  # a fit holds the faults already
+        robot = Robot.checked(robot.plain() | stated | {"uncertainty": {}}, f"robot {robot.name}")
         self._faults = Faults.none(robot) if faults is None else Faults.drawn(robot, faults)
         self._rig = Rig(world, self._faults.robot)
         self._truth = None if truth is None else Path(str(truth)).expanduser()

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import tomli_w
 
-from host.files import write_atomically
+from host.files import check_output, write_atomically
 from host.lab.calibration.drive import guarded, script
 from host.lab.calibration.fit import SURE_ERROR, fit_robot
+from host.lab.calibration.robot_file import robot_text, with_origin
 from host.lab.connect import connect
-from host.lab.deploy import refuse_existing, say_where
+from host.lab.deploy import say_where
 from host.lab.localization.evidence import readings_by_step
 from host.lab.poses import with_poses
 from host.lab.replay import noiseless_bodies, poses_by_step, poses_of, predict, sense_at
@@ -73,8 +73,8 @@ def calibrate(
             "give either a robot to drive (--link, or --driver and --port) or logs of earlier trials"
         )
     log = Path(out).with_suffix(".csv") if out and not logs else None
-    refuse_existing(out)
-    refuse_existing(log)
+    check_output(out)
+    check_output(log)
     if out and Path(out).suffix.lower() != ".toml":
         raise InputError(f"{out}: a robot file's name ends in .toml")
     try:
@@ -89,10 +89,9 @@ def calibrate(
             say_where(error, f"The drive so far is in {log}.")
         raise
     _warn_of_dead_sensors(setup.robot, fitted)
-    about = f"{setup.robot.name}, calibrated in the world {setup.world.name}"
-    fitted = fitted.model_copy(update={"about": about})
+    fitted = with_origin(fitted, setup.robot, setup.world.name)
     if out:
-        write_atomically(Path(out), tomli_w.dumps(fitted.plain()))
+        write_atomically(Path(out), robot_text(fitted))
     return Calibration(fitted, before, after, _seconds(trials), log)
 
 
@@ -126,7 +125,7 @@ def _drive(
     if ask and not robot.can_place:
         x, y, degrees = pose[0], pose[1], np.degrees(pose[2])
         ask(f"Put {robot.label} at x = {x:.3f} m, y = {y:.3f} m, heading {degrees:.0f} degrees.")
-    with progress("Driving", steps) as report:
+    with progress("step", steps) as report:
         return robot.drive(setup, script(setup, steps, seed), pose, True, seed, log, report, bounce_for=steps)
 
 

@@ -8,13 +8,22 @@ from host.lab.calibration.sensors import fit_curve
 from host.lab.calibration.wheels import fit_wheels
 from host.lab.physics.faults import Faults
 from host.lab.replay import poses_of
+from host.lab.twin import Twin
 from host.trial_file import read_trial, write_trial
 from protocol.errors import InputError, JobError
 from tests.host.lab.logs import apart, simulated_log
 from worlds.robot import Robot
 from worlds.setup import Setup
+from worlds.world import World
 
 EPUCK = Robot.load("epuck")
+
+
+def rolled(link, robot):
+    body = Twin.parse(link).make_body(World.load("circle"), robot)
+    for _ in range(40):
+        body.drive(0.08, 0.07)
+    return body.read(), body.odometers()
 
 
 def test_a_drive_on_the_physics_twin_finds_its_faults_and_serves_deploy(ethobot, make_controller, tmp_path):
@@ -30,6 +39,9 @@ def test_a_drive_on_the_physics_twin_finds_its_faults_and_serves_deploy(ethobot,
         assert gain == pytest.approx(faults.sensor_gains[sensor.name], rel=0.2)
     assert result["after"]["path"] < result["before"]["path"] / 4
     assert result["after"]["readings"] < result["before"]["readings"]
+
+    assert rolled(link, fitted) == rolled(link, EPUCK)  # one seed stays one robot
+    assert EPUCK.hardware == fitted.hardware
 
     controller = make_controller("circle", "epuck")
     setup = controller.setup
