@@ -55,7 +55,7 @@ def validation_result(validation: "Validation", lines: list[str], fields: dict[s
 
     page, twin = report(validation.folder).report, validation.header.twin
     behaviors = [_with_paths(finding, validation) for finding in validation.behaviors]
-    closing = ["These trials ran on a twin, not on a physical robot."] * twin + [f"Report: {page}"]
+    closing = ["These trials ran on a twin, not on a physical robot."] * twin + [f"Saved {page}"]
     return Result(
         fields | {"behaviors": behaviors, "twin": twin, "report": page},
         "\n".join(lines + _causes(validation) + closing),

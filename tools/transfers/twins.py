@@ -17,12 +17,11 @@ from worlds.trial import Trial
 SETTINGS = {
     "robot": "epuck",
     "task.steps": 2000,
-    "method": "repertoire",
 }  # 200 s, as long as a Khepera's trial
 
 
 def twin(seed: int, **options: Any) -> str:
-    return f"twin:mujoco?{urlencode({'faults': seed, 'robot': SETTINGS['robot'], **options})}"
+    return f"twin:mujoco?{urlencode({'faults': seed, **options})}"
 
 
 def simulated_run(seed: int, out: Path, **settings: Any) -> Run:

@@ -2,7 +2,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from host.cli.common import ROBOT, FitnessOption, Result, SeedOption
+from host.cli.common import FitnessOption, Result, SeedOption
 from host.cli.links import DriverOption, LinkOption, PortOption
 from host.cli.poses import CalibratedOption
 from host.cli.trials import (
@@ -17,8 +17,6 @@ from host.cli.trials import (
 if TYPE_CHECKING:
     from host.lab.validation.folder import Validation
 
-PANEL = ROBOT
-
 
 def choose(
     run: RunArgument,
@@ -26,7 +24,7 @@ def choose(
     link: LinkOption = None,
     driver: DriverOption = None,
     port: PortOption = None,
-    trials: Annotated[int, typer.Option(help="Trials in all.")] = 5,
+    trials: Annotated[int, typer.Option(min=1, max=1000, help="Trials in all.")] = 5,
     reset: ResetOption = None,
     calibrated: CalibratedOption = None,
     tracker: TrackerOption = None,

@@ -11,9 +11,8 @@ import numpy as np
 
 from host.behavior.verdicts import LABELS
 from host.controller import Controller
-from host.evolution.folder import claim
 from host.evolution.run import Run
-from host.files import csv_text, write_atomically
+from host.files import claim, csv_text, write_atomically
 from host.lab.poses import load_calibrated
 from host.lab.records import write_record
 from host.lab.trials.queue import Queue, Robots, open_queue, saying_how_to_resume
@@ -100,7 +99,7 @@ def open_job(
     setup = controllers[0].setup
     fitness = load_fitness(fitness) if isinstance(fitness, str) else fitness
     store = Store(folder, fitness, load_calibrated(calibrated, setup.robot))
-    with claim(folder, HEADER, "validation", resume=True), open_queue(robots, setup, store, ASK) as queue:
+    with claim(folder, HEADER, "validation"), open_queue(robots, setup, store, ASK) as queue:
         checksums = [zlib.crc32(controller.to_bytes()) for controller in controllers]
         header = Header(
             command=command, twin=queue.twin, robots=queue.labels, seed=seed, controllers=checksums
