@@ -15,6 +15,7 @@ from worlds.simulator.simulator import Episodes, Simulator
 TRIALS = 24
 OWN_STARTS = 8  # of the trials; the rest start where no controller was trained
 STOPPED_SHORT = 0.8  # a stopped robot is stuck if it earns less than this share of its best trial
+STOPS_BY_DESIGN = 0.2  # of the best champion's trials; from unseen starts it may miss its goal
 SAMPLES_AT_ONCE = 2_000_000
 STREAM = 0x6A75  # keeps these random numbers apart from the search's
 
@@ -27,12 +28,14 @@ def examine(networks: Networks, simulator: Simulator, seed: int) -> list[Evidenc
     starts, seeds = fresh_episodes(simulator.setup, seed)
     size = max(1, SAMPLES_AT_ONCE * observer.every // (TRIALS * simulator.setup.task.steps))
     batches = [np.arange(first, min(first + size, len(networks))) for first in range(0, len(networks), size)]
-    parts, fitness, stuck = zip(
+    parts, fitness, stopped = zip(
         *(_tried(networks.take(batch), starts, seeds, simulator, observer) for batch in batches), strict=True
     )
     profiles = Profiles.join(parts)
     near = [row for batch in batches for row in _near(profiles, batch)]
-    numbers = np.array([np.concatenate(fitness), np.concatenate(stuck), profiles.spread()], float).T.round(6)
+    earned = np.concatenate(fitness)
+    stuck = _stuck(np.concatenate(stopped), earned, simulator.setup.task.threshold)
+    numbers = np.array([earned.mean(axis=1), stuck.mean(axis=1), profiles.spread()], float).T.round(6)
     rows = zip(numbers.tolist(), profiles.traits(observer.traits), near, strict=True)
     return [Evidence(mean, share, spread, traits, others) for (mean, share, spread), traits, others in rows]
 
@@ -52,12 +55,14 @@ def _tried(
         networks, Episodes.each(len(networks), starts, seeds), observer.columns, observer.every
     )
     fitness = np.nan_to_num(outcomes.fitness, nan=0, posinf=0, neginf=0).reshape(-1, TRIALS)
-    # Stopping is no fault where the task pays for it, as at a goal.
-    unpaid = fitness <= np.maximum(
-        STOPPED_SHORT * fitness.max(axis=1, keepdims=True), simulator.setup.task.threshold
-    )
-    stuck = observer.stopped(outcomes.samples, outcomes.steps).reshape(-1, TRIALS) & unpaid
-    return Profiles.of(observer.observe(outcomes.samples), TRIALS), fitness.mean(axis=1), stuck.mean(axis=1)
+    stopped = observer.stopped(outcomes.samples, outcomes.steps).reshape(-1, TRIALS)
+    return Profiles.of(observer.observe(outcomes.samples), TRIALS), fitness, stopped
+
+
+def _stuck(stopped: np.ndarray, fitness: np.ndarray, threshold: float) -> np.ndarray:
+    """Stopping is no fault where the task pays for it, as at a goal. Then the best champion stops too."""
+    paid = fitness > np.maximum(STOPPED_SHORT * fitness.max(axis=1, keepdims=True), threshold)
+    return stopped & ~(paid & ((stopped & paid)[0].mean() > STOPS_BY_DESIGN))
 
 
 def _near(profiles: Profiles, rows: np.ndarray) -> Sequence[list[int]]:

@@ -54,7 +54,7 @@ def measure_paths(
 
     The first eighth of a path's length is left out.
     """
-    x, y, cos, sin = (np.ascontiguousarray(column, np.float32) for column in poses)
+    x, y, cos, sin = (np.ascontiguousarray(column, np.float32) for column in np.broadcast_arrays(*poses))
     measures = np.zeros((len(x), len(MEASURES)), np.float32)
     routes, shapes = (np.zeros((len(x), layers * GRID**2), np.float32) for layers in (DIRECTIONS, 1))
     moves, turns = np.empty((2, x.shape[1] - 1), np.float32)
@@ -87,9 +87,14 @@ def _total(values: np.ndarray) -> float:
     return total
 
 
+def _index(place: float, last: float) -> float:
+    """From 0 to `last`, even for NaN, since compiled code trusts every index."""
+    return min(place, last) if place > 0.0 else 0.0
+
+
 def _settled(moves: np.ndarray) -> int:
     left, first = _total(moves) / SKIPPED_PART, 0
-    while left > 1e-6:
+    while left > 1e-6 and first < len(moves):
         left -= moves[first]
         first += 1
     return first
@@ -139,7 +144,7 @@ def _company(
         1e-12,
     )
     for k in range(len(moves)):
-        row, column = min(max(y[k] * per_y, 0.0), rows - 1.0), min(max(x[k] * per_x, 0.0), columns - 1.0)
+        row, column = _index(y[k] * per_y, rows - 1.0), _index(x[k] * per_x, columns - 1.0)
         near, angle = arena.surroundings[np.uint32(row), np.uint32(column)], abs(turns[k])
         walls += angle if near == WALL else 0.0
         obstacles += angle if near == OBSTACLE else 0.0
@@ -205,7 +210,7 @@ def _chord(x: np.ndarray, y: np.ndarray, start: int, end: int) -> float:
 
 def _spread(grids: np.ndarray, layer: int, u: float, v: float, length: float) -> None:
     """Over the four cells nearest to a point of the unit square, so that no edge splits two close paths."""
-    u, v = min(max(u * SIDE - 0.5, 0.0), SIDE - 1.001), min(max(v * SIDE - 0.5, 0.0), SIDE - 1.001)
+    u, v = _index(u * SIDE - 0.5, SIDE - 1.001), _index(v * SIDE - 0.5, SIDE - 1.001)
     right, up, cell = u - np.floor(u), v - np.floor(v), (layer * GRID + int(v)) * GRID + int(u)
     grids[np.uint32(cell)] += length * (1.0 - right) * (1.0 - up)
     grids[np.uint32(cell + 1)] += length * right * (1.0 - up)

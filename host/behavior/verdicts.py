@@ -19,7 +19,6 @@ from worlds.descriptions import Name, Table, one_of, plain_keys, read_toml, unkn
 
 LABELS = "labels.toml"  # in a run folder
 STUCK_TOO_OFTEN = 0.25
-MOST_MIXED_TRAITS = 1
 
 
 @dataclass(frozen=True)
@@ -90,7 +89,8 @@ def _fault(evidence: Evidence, traits: dict[str, str], threshold: float) -> str:
     if evidence.fitness <= threshold:
         return f"unfit: {evidence.fitness:.3f} with unseen starts"
     mixed = [trait for trait in TRAITS if traits[trait] == MIXED]
-    return f"unsteady in {', '.join(mixed)}" if len(mixed) > MOST_MIXED_TRAITS else ""
+    allowed = 2 if traits["direction"] == EITHER else 1  # each way round may have traits of its own
+    return f"unsteady in {', '.join(mixed)}" if len(mixed) > allowed else ""
 
 
 def _likeness(evidence: Evidence, traits: dict[str, str], behaviors: dict[int, Verdict]) -> str:

@@ -8,6 +8,7 @@ from host.behavior.profiles import ROUTE_MARGIN, UNDECIDED, Profiles, route_gaps
 from host.evolution.genomes import Genomes
 
 FAR = 3.0  # route margins; to be further from the rest than this is worth no more
+COPY = 0.05  # with no more novelty than this, an entry is not worth its place
 SAME_TRAITS = 0.5  # what a gap is worth between controllers that share every trait
 GOOD_ENOUGH = 0.72  # of the best fitness; below it quality falls steeply
 LUCK = 0.05  # the share of one scoring that is put down to luck
@@ -61,16 +62,17 @@ def novelties(a: Profiles, b: Profiles) -> np.ndarray:
     """[a, b]: how much one adds to a repertoire that has the other. From about 1 the judge counts both."""
     ours, theirs = a.labels().T[:, :, None], b.labels().T[:, None]
     differ = ((ours != theirs) & (ours != UNDECIDED) & (theirs != UNDECIDED)).any(axis=0)
-    return (route_gaps(a, b) / ROUTE_MARGIN).clip(0.02, FAR) * np.where(differ, 1, SAME_TRAITS)
+    return (route_gaps(a, b) / ROUTE_MARGIN).clip(0, FAR) * np.where(differ, 1, SAME_TRAITS)
 
 
 def spread_out(apart: np.ndarray, qualities: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Pick the best, then again and again the one with most quality times novelty. Gives rows and novelties."""
     nearest = np.full(len(qualities), FAR)
-    rows, found = np.empty(min(count, len(qualities)), np.int64), np.empty(min(count, len(qualities)))
-    for place in range(len(rows)):
-        rows[place] = row = (nearest * qualities).argmax()
-        found[place] = nearest[row]
+    rows, found = [], []
+    while len(rows) < count and (open_rows := nearest > COPY).any():
+        row = np.where(open_rows, nearest * qualities, -1).argmax()
+        rows.append(row)
+        found.append(nearest[row])
         np.minimum(nearest, apart[row], out=nearest)
-        nearest[row] = -np.inf
-    return rows, found
+        nearest[row] = 0
+    return np.array(rows, np.int64), np.array(found)

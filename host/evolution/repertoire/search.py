@@ -23,6 +23,7 @@ CANDIDATES = 40  # or the population, if that is less, since each costs fresh tr
 RESCORED = 0.2  # of a generation
 NEWCOMERS = 100  # the most that are compared with each other; a larger brood is sifted first
 OBSERVED_AT_ONCE = 200
+MOST_SAMPLES = 100_000_000  # a larger generation records fewer of its episodes, down to two
 
 
 class Repertoire:
@@ -47,7 +48,9 @@ class Repertoire:
             )
             asked = Genomes.join([self.archive.genomes.take(self.again), self.brood])
         starts = mixed_starts(self.experiment.setup, self.space, self.generation, rng)
-        recorded, observer = np.ones(len(starts), bool), self.observer
+        observer = self.observer
+        samples = len(asked) * len(observer.columns) * -(-self.experiment.task.steps // observer.every)
+        recorded = np.arange(len(starts))[::-1] < max(2, MOST_SAMPLES // samples)
         seeds = noise_seeds(len(starts), rng)
         return Request(asked.networks(), starts, seeds, recorded, observer.columns, every=observer.every)
 
@@ -65,7 +68,9 @@ class Repertoire:
     def candidates(self) -> tuple[Genomes, np.ndarray]:
         assert self.archive
         rows = np.arange(min(CANDIDATES, self.experiment.population, len(self.archive)))
-        return self.archive.genomes.take(rows), rows
+        proven = np.where(self.archive.scorings >= VERIFIED, self.archive.standing(), 0).argmax()
+        rows[-1] = max(rows[-1], proven)  # in case that the best was lucky
+        return self.archive.genomes.take(rows), np.arange(len(rows))
 
     def state(self) -> dict[str, Any]:
         assert self.archive
@@ -77,7 +82,7 @@ class Repertoire:
         self.worth, self.generation = state["worth"], state["generation"]
 
     def _profiles(self, scores: Scores) -> Profiles:
-        networks, trials = scores.fitness.shape
+        networks, trials, _ = scores.samples["x"].shape
         batches = []
         for first in range(0, networks, OBSERVED_AT_ONCE):
             samples = {

@@ -106,3 +106,9 @@ def test_a_mistyped_label_is_refused(tmp_path, text, cause):
     (tmp_path / "labels.toml").write_text(text)
     with pytest.raises(InputError, match=f"labels.toml: .*{cause}"):
         verdicts(named([champion()]), 0.37, tmp_path / "labels.toml")
+
+
+def test_stopping_is_no_fault_only_where_the_best_champion_is_paid_for_it():
+    fitness, parks, drives = np.array([[0.9, 0.9], [0.5, 0.1]]), [True, True], [False, False]
+    assert judge._stuck(np.array([parks, parks]), fitness, 0.37).tolist() == [drives, [False, True]]
+    assert judge._stuck(np.array([drives, parks]), fitness, 0.37).tolist() == [drives, parks]

@@ -121,3 +121,12 @@ def test_homing_says_when_and_by_which_way(observer, script, charge, expected):
 @pytest.mark.parametrize("steps", [1, 2, 30])
 def test_a_very_short_trial_is_observed_without_fault(observer, steps):
     assert np.isfinite(profile(observer, drive(*square(0), steps=steps)).routes).all()
+
+
+@pytest.mark.parametrize("wild", [np.nan, np.inf, -1e9])
+def test_wild_poses_spoil_only_their_own_trial(observer, wild):
+    good = observer.sample(drive(*square(0)))
+    samples = {name: np.vstack([column, column]) for name, column in good.items()}
+    samples["x"][0, 100:110] = wild
+    with np.errstate(invalid="ignore"):
+        assert np.array_equal(observer.observe(samples).routes[1], observer.observe(good).routes[0])

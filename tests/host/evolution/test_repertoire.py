@@ -8,6 +8,7 @@ from host.behavior.verdicts import verdicts
 from host.evolution.experiment import Experiment
 from host.evolution.genomes import Genomes
 from host.evolution.loop import Evolution
+from host.evolution.repertoire import search
 from host.evolution.repertoire.archive import spread_out
 from host.evolution.repertoire.mirror import Mirror
 from host.evolution.repertoire.search import VERIFIED
@@ -91,3 +92,10 @@ def test_a_mirrored_controller_drives_the_mirrored_path(outputs):
     )
     errors = np.hypot(below["x"] - above["x"], below["y"] + above["y"] - 1).max(axis=1)
     assert np.median(errors) < 1e-4 < np.median(np.ptp(below["x"], axis=1))
+
+
+def test_a_huge_generation_records_fewer_episodes(monkeypatch):
+    monkeypatch.setattr(search, "MOST_SAMPLES", 1000)
+    evolution, scorer = begun(population=20, generations=3, **{"task.steps": 300})
+    assert evolution.ask().recorded.sum() == 2
+    assert finished(evolution, scorer).search.archive.profiles.trials.min() == 2
