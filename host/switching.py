@@ -18,9 +18,10 @@ from worlds.setup import Setup
 from worlds.simulator.simulator import Episodes, Simulator
 from worlds.world import World
 
-PRACTICE_WORLDS = range(1_000_000, 1_000_032)  # far from the seeds that anyone would test on
+FIRST_PRACTICE_SEED = 1_000_000  # far from the seeds that anyone would test on
+ROOMS_A_SIDE = 16
 TRAP_WORLD_ROBOT = 0.055  # the diameter that generated worlds are drawn for
-TRIALS = 256  # of each set, shared among the worlds
+TRIALS = 768  # of each set, shared among the worlds
 LEADERS = 3  # how many of the best single behaviors are tried as a set's first
 MAX_SIZE = 8
 FITNESS_KEPT = 0.9
@@ -60,7 +61,7 @@ def pick(
         raise InputError(f"a set has 1 to {MAX_SIZE} behaviors, not {size}")
     if out is not None and any(Path(out).glob(f"*{SUFFIX}")):
         raise InputError(f"{out} holds controllers already; choose another folder")
-    setups = [behaviors[0].setup.changed(world) for world in worlds or practice_worlds(behaviors[0].setup)]
+    setups = [behaviors[0].setup.changed(world) for world in worlds or [practice_world(behaviors[0].setup)]]
     fitness = load_fitness(fitness) if isinstance(fitness, str) else fitness
     networks = Networks.join([behavior.network for behavior in behaviors])
     records: dict[tuple[int, ...], Record] = {}
@@ -104,11 +105,14 @@ def measure(
     fitness: Fitness | None = None,
     threads: int | None = None,
 ) -> list[Record]:
-    """All `sets`, which are of one size, meet the same random starts and noise."""
+    """All `sets`, which are of one size, meet the same noise and starts: a world's own, then random ones."""
     rng, per_world = np.random.default_rng(0), -(-trials // len(setups))
     stuck, earned = [], []
     for setup in setups:
-        starts, seeds = setup.free_space.random_starts(per_world, rng), rng.integers(2**32, size=per_world)
+        starts = setup.starts[:per_world]
+        if len(starts) < per_world:
+            starts = np.concatenate([starts, setup.free_space.random_starts(per_world - len(starts), rng)])
+        seeds = rng.integers(2**32, size=per_world)
         episodes = Episodes.each(len(sets), starts, seeds)
         episodes = replace(episodes, network=np.array(sets)[episodes.network])
         outcomes = Simulator(setup, fitness, threads).run(networks, episodes, ("x", "y"))
@@ -119,22 +123,21 @@ def measure(
     return list(map(Record, shares, means))
 
 
-def practice_worlds(setup: Setup) -> list[World]:
-    """Generated trap worlds at the robot's scale, unless the task depends on something in its own world."""
-    world = setup.world
-    if world.lamps or world.markers or world.zones or world.goal:
-        return [world]
-    scale = setup.robot.diameter / TRAP_WORLD_ROBOT
-    return [_scaled(World.load(f"traps-{seed}"), scale) for seed in PRACTICE_WORLDS]
-
-
-def _scaled(world: World, scale: float) -> World:
+def practice_world(setup: Setup, first_seed: int = FIRST_PRACTICE_SEED) -> World:
+    """Generated trap worlds side by side at the robot's scale, unless the task needs something in its own."""
+    if setup.world.lamps or setup.world.markers or setup.world.zones or setup.world.goal:
+        return setup.world
+    rooms = [World.load(f"traps-{first_seed + number}") for number in range(ROOMS_A_SIDE**2)]
+    scale, side = setup.robot.diameter / TRAP_WORLD_ROBOT, rooms[0].size[0]
+    corners = side * np.indices((ROOMS_A_SIDE, ROOMS_A_SIDE)).reshape(2, -1).T
+    walls, circles, starts = [], [], []
+    for room, corner in zip(rooms, corners, strict=True):
+        walls += (scale * (room.segments().reshape(-1, 2, 2) + corner)).tolist()
+        circles += [
+            {"center": (scale * (disc[:2] + corner)).tolist(), "radius": scale * disc[2]}
+            for disc in room.discs()
+        ]
+        starts += [(*(scale * (corner + start[:2])), start[2]) for start in room.starts[1:4]]
     return World.load(
-        {
-            "size": np.multiply(world.size, scale).tolist(),
-            "walls": [np.multiply(wall, scale).tolist() for wall in world.walls],
-            "circles": [
-                {"center": [x, y], "radius": radius} for x, y, radius in (world.discs() * scale).tolist()
-            ],
-        }
+        {"size": [scale * side * ROOMS_A_SIDE] * 2, "walls": walls, "circles": circles, "starts": starts}
     )

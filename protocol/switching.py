@@ -7,7 +7,11 @@ suits any size and speed. The anchor is where the robot last made headway, in th
 from protocol.rules import clamp, turned
 
 ESCAPE = 8.0  # this far from the anchor is headway
-PATIENCE = 14.1  # without headway, before the first change; each further one comes after half of it
+IN_SIGHT = (
+    0.05  # but only once a range input is above this: the robot may be pushing against something unseen
+)
+PATIENCE = 14.1  # without headway, before the first change
+TURN = 4.2  # that each further behavior gets
 PRESSED = 0.9  # with a range input above this the wheels may be slipping, so they count for nothing
 PRESSED_HASTE = 10.0  # and patience runs out this many times faster
 
@@ -23,9 +27,9 @@ def choose_behavior(
     behavior: float, count: float, ahead: float, aside: float, waited: float, stride: float, nearest: float
 ) -> tuple[float, float, float, float]:
     """The next one when trapped, and the first again after headway. Also the new anchor and time waited."""
-    if ahead * ahead + aside * aside > ESCAPE * ESCAPE:
+    if (ahead * ahead + aside * aside > ESCAPE * ESCAPE) & (nearest > IN_SIGHT):
         return 0.0, 0.0, 0.0, 0.0
     waited += stride * (PRESSED_HASTE if nearest > PRESSED else 1.0)
     if waited > PATIENCE:
-        return (behavior + 1.0 if behavior + 1.0 < count else 0.0), ahead, aside, 0.5 * PATIENCE
+        return (behavior + 1.0 if behavior + 1.0 < count else 0.0), ahead, aside, PATIENCE - TURN
     return behavior, ahead, aside, waited
