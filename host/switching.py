@@ -9,6 +9,7 @@ import numpy as np
 from host.behavior.trapped import trapped
 from host.controller import SUFFIX, Controller
 from host.evolution.run import Run
+from host.files import check_folder
 from host.progress import Report, silent
 from protocol.errors import InputError
 from worlds.descriptions import Source
@@ -46,23 +47,25 @@ class SwitchingSet:
 def pick(
     run: Run | Path | str,
     out: Path | str | None = None,
-    size: int = 3,
+    size: int = 4,
     worlds: Sequence[Source | World] = (),
     fitness: Fitness | str | None = None,
     threads: int | None = None,
     report: Report = silent,
 ) -> SwitchingSet:
     """Up to `size` behaviors, added one by one, that are trapped least and keep the best one's fitness."""
-    run = run if isinstance(run, Run) else Run(run)
+    run = Run(run)
     behaviors = [replace(behavior.controller, name=behavior.name) for behavior in run.behaviors]
     if not behaviors:
         raise InputError(f"{run.folder} holds no behavior to pick from; evolve for longer")
     if not 1 <= size <= MAX_SIZE:
         raise InputError(f"a set has 1 to {MAX_SIZE} behaviors, not {size}")
-    if out is not None and any(Path(out).glob(f"*{SUFFIX}")):
-        raise InputError(f"{out} holds controllers already; choose another folder")
+    if out is not None:
+        check_folder(Path(out))
+        if any(Path(out).glob(f"*{SUFFIX}")):
+            raise InputError(f"{out} holds controllers already; choose another folder")
     setups = [behaviors[0].setup.changed(world) for world in worlds or [practice_world(behaviors[0].setup)]]
-    fitness = load_fitness(fitness) if isinstance(fitness, str) else fitness
+    fitness = load_fitness(fitness)
     networks = Networks.join([behavior.network for behavior in behaviors])
     records: dict[tuple[int, ...], Record] = {}
 

@@ -1,7 +1,7 @@
 """Does switching get a robot out of traps? `python tools/switching.py [SEEDS]` prints the medians over seeds.
 
-For each seed: evolve `circle`, let `pick` choose a set on its own practice worlds, then try that set, the best
-single behavior, and that behavior with a back-up-and-turn reflex on 100 trap worlds that none of them has met.
+For each seed: evolve `circle`, let `pick` choose a set on its own practice worlds, then try it and three single
+behaviors from the five starts of 100 trap worlds that none of them has met.
 """
 
 import itertools
@@ -17,6 +17,12 @@ from worlds.networks import Networks
 
 UNSEEN_WORLDS = range(5000, 5100)
 TRIALS = 500
+CONTENDERS = (
+    "The run's fittest behavior",
+    "The best single behavior in the practice worlds",
+    "That one with a back-up-and-turn reflex",
+    "The switching set",
+)
 BACK_STEPS, TURN_STEPS = 10, 17  # about 25 mm, then a right angle
 TOUCHING = 0.85  # the input of a front sensor that sets the reflex off
 FIRM = 100.0  # a weight that overrules all evolved ones
@@ -49,31 +55,28 @@ def with_reflex(controller: Controller) -> Networks:
 
 
 def trapped_and_fitness(seed: int) -> list[tuple[float, float]]:
+    """For each of CONTENDERS."""
     with tempfile.TemporaryDirectory() as folder:
-        chosen = pick(evolve("circle", folder, seed=seed, threads=1), threads=1)
-    members = [controller.network for controller in chosen.controllers]
-    networks = Networks.join([chosen.single.network, with_reflex(chosen.single), *members])
-    setups = [chosen.single.setup.changed(f"traps-{number}") for number in UNSEEN_WORLDS]
-    size = len(members)
-    sets = [[0], [1]], [list(range(2, 2 + size))]
+        run = evolve("circle", folder, seed=seed, threads=1)
+        chosen, fittest = pick(run, threads=1), run.behaviors[0].controller
+    singles = [fittest.network, chosen.single.network, with_reflex(chosen.single)]
+    networks = Networks.join(singles + [controller.network for controller in chosen.controllers])
+    setups = [fittest.setup.changed(f"traps-{number}") for number in UNSEEN_WORLDS]
+    sets = [[0], [1], [2]], [list(range(len(singles), len(networks)))]
     records = [record for alike in sets for record in measure(networks, alike, setups, TRIALS, threads=1)]
     return [(record.trapped, record.fitness) for record in records]
 
 
 def main(seeds: int) -> None:
     results = np.array([trapped_and_fitness(seed) for seed in range(1, seeds + 1)])
-    with np.errstate(invalid="ignore", divide="ignore"):
-        shares = np.nan_to_num(results / results[:, :1], nan=1.0)
+    set_over = results[:, -1:] / np.maximum(results, 1e-9)
+    print("| | Trapped | Fitness | The set's trapped share over this | The set's fitness over this |")
+    print("| --- | --- | --- | --- | --- |")
+    for name, own, ratios in zip(CONTENDERS, np.median(results, 0), np.median(set_over, 0), strict=True):
+        print(f"| {name} | {own[0]:.1%} | {own[1]:.3f} | {ratios[0]:.2f} | {ratios[1]:.2f} |")
+    halved = (set_over[:, :2, 0] <= 0.5).sum(axis=0)
     print(
-        "| | Trapped | Against the single | Fitness | Against the single |\n| --- | --- | --- | --- | --- |"
-    )
-    names = "Best single behavior", "The same with a reflex", "Switching set"
-    for name, (trapped, fitness), ratios in zip(
-        names, np.median(results, 0), np.median(shares, 0), strict=True
-    ):
-        print(f"| {name} | {trapped:.1%} | {ratios[0]:.2f} | {fitness:.3f} | {ratios[1]:.2f} |")
-    print(
-        f"\nThe set is trapped at most half as often for {(shares[:, 2, 0] <= 0.5).sum()} of {seeds} seeds."
+        f"\nOf {seeds} seeds, the set halves the first row's share in {halved[0]} and the second's in {halved[1]}."
     )
 
 

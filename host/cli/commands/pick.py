@@ -3,18 +3,17 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import ROBOT, FitnessOption, Result, ThreadsOption
+from host.cli.common import FitnessOption, Result, ThreadsOption
 from host.progress import progress
-
-PANEL = ROBOT
 
 
 def pick(
-    run: Annotated[Path, typer.Argument(help="A run folder.")],
+    run: Annotated[Path, typer.Argument(help="A run's folder.")],
     out: Annotated[Path, typer.Option(help="A folder for the set, which simulate, deploy and store take.")],
-    size: Annotated[int, typer.Option(help="The most behaviors to pick.")] = 3,
+    size: Annotated[int, typer.Option(help="The most behaviors to pick.")] = 4,
     world: Annotated[
-        list[str] | None, typer.Option(help="A world to try them in; repeatable. Generated traps by default.")
+        list[str] | None,
+        typer.Option(help="Try them in this world; repeat it for more. Generated traps by default."),
     ] = None,
     fitness: FitnessOption = None,
     threads: ThreadsOption = None,
@@ -22,7 +21,7 @@ def pick(
     """Pick a few behaviors for a robot to switch between when it is trapped."""
     from host.switching import pick
 
-    with progress("Set size", size) as report:
+    with progress("set size", size) as report:
         chosen = pick(run, out, size, world or (), fitness, threads, report)
     names = [controller.name for controller in chosen.controllers]
     records = {"The set": chosen.record, f"{chosen.single.name} alone": chosen.single_record}
@@ -32,5 +31,5 @@ def pick(
     ]
     return Result(
         {"set": out, "behaviors": names, **vars(chosen.record), "single": vars(chosen.single_record)},
-        "\n".join([f"Saved to {out}: {', then '.join(names)}", *lines]),
+        "\n".join([f"Saved {out}: {', then '.join(names)}", *lines]),
     )
