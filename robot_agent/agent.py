@@ -9,6 +9,10 @@ from robot_agent.commands import Commands
 from robot_agent.control import Control, explain
 from robot_agent.links.link import Link
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
 MOVING = ("start", "arm", "select")
 
 
@@ -23,10 +27,13 @@ class Agent:
         self._stopped = False
         link.before_blocking = control.pause  # type: ignore[method-assign]
 
-    def serve(self) -> None:
+    def serve(self, *chores: "Callable[[], None]") -> None:
+        """Each of the `chores` is called once a turn, and must not wait."""
         try:
             while True:
                 self.turn()
+                for chore in chores:
+                    chore()
                 self._link.wait(self.control.spare_ms())
         finally:
             self.close()

@@ -3,7 +3,6 @@
 from protocol import messages
 from protocol.errors import InputError, JobError
 from robot_agent.control import Control, tidy_heap
-from robot_agent.drivers.driver import Driver
 from robot_agent.field import Field
 from robot_agent.job import Job
 from robot_agent.trial import LiveTrial
@@ -33,8 +32,9 @@ class Commands:
             "stopping": control.is_stopping(),
             "lease_ms": control.lease_ms,
             "fast": control.fast,
-            "can_place": type(driver).place is not Driver.place,
+            "can_place": driver.period_ms is not None,
             "upload_limit": self._upload_limit,
+            "field_log_bytes": self.field.log_bytes(),
             "worst_pause_us": control.worst_pause_us,
         }
 
@@ -58,9 +58,8 @@ class Commands:
 
     def on_load(self, fields: dict) -> dict:
         self._clear()
-        job, driver = Job(self._take_upload(), self._control.driver), self._control.driver
-        trial = self._control.prepare(job, fields["steps"])
-        self._place(driver, fields)
+        trial = self._control.prepare(Job(self._take_upload(), self._control.driver), fields["steps"])
+        self._place(fields)
         self._ready = trial
         return trial.layout
 
@@ -94,7 +93,7 @@ class Commands:
     def on_arm(self, fields: dict) -> dict:
         self._clear()
         trial = self.field.prepare(fields)
-        self._place(self._control.driver, fields)
+        self._place(fields)
         return self.field.arm(trial, fields)
 
     def on_select(self, fields: dict) -> None:
@@ -107,11 +106,10 @@ class Commands:
         self._require_rest()
         self.field.mark_fetched()
 
-    def _place(self, driver: Driver, fields: dict) -> None:
-        if hasattr(driver, "seed"):  # only a twin has one
-            driver.seed(fields["seed"])
+    def _place(self, fields: dict) -> None:
+        self._control.driver.seed(fields["seed"])
         if fields["place"]:
-            driver.place(*fields["pose"])
+            self._control.driver.place(*fields["pose"])
 
     def _take_upload(self) -> bytes:
         sealed = b"".join(self._chunks)

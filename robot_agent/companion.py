@@ -6,6 +6,7 @@ import dataclasses
 import signal
 import sys
 import threading
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -25,10 +26,11 @@ STOP_SIGNALS = ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGTSTP", "SIGBREAK")
 
 
 def main(argv: list[str] | None = None, defaults: dict[str, Any] | None = None) -> None:
-    """`defaults` are an installer's: any option, the `key` and the robot file's `hardware`."""
+    """`defaults` are an installer's: any option, the `key`, the broker's `password` and the `hardware` table."""
     options = _parser(defaults or {}).parse_args(argv)
     try:
         address = Address.parse(options.link)
+        address = dataclasses.replace(address, password=address.password or options.password)
         key = None if address.kind == "serial" else _required_key(options.key)
         name = address.name or driver_name(options.driver)
         serve(
@@ -74,8 +76,8 @@ def serve(
 
 
 def _watch(agent: Agent) -> None:
-    never = threading.Event()
-    while not never.wait(WATCH_MS / 1000):
+    while True:
+        time.sleep(WATCH_MS / 1000)
         agent.control.watch()
 
 
@@ -117,7 +119,7 @@ def _parser(defaults: dict[str, Any]) -> argparse.ArgumentParser:
         metavar="DIR",
         help="for the repertoire and the field log; ~/.ethobot/robots/NAME by default",
     )
-    parser.set_defaults(**{"key": None, "hardware": None} | defaults)
+    parser.set_defaults(**{"key": None, "password": "", "hardware": None} | defaults)
     return parser
 
 

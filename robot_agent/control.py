@@ -33,8 +33,9 @@ class Control:
         self.trial: LiveTrial | None = None  # the current one, or else the last
         self.running = self.hosted = False
         self.worst_pause_us = 0
-        self._must_stop = self._watched = self._hung = False
-        self._due = self._started = self._time_limit = self._lease_end = 0
+        self.driving = False  # the wheels may be turning, and so the loop is watched
+        self._must_stop = self._hung = self._delayed = False
+        self._due = self._started = self._time_limit = self._lease_end = self._turned = self._grace_ms = 0
 
     def prepare(self, job: Job, steps: int) -> LiveTrial:
         """A trial that is ready to begin, once the robot has shown at rest that it can hold the period."""
@@ -71,7 +72,7 @@ class Control:
 
     def end(self, reason: str) -> None:
         ending = self.trial if self.running else None
-        self.running = self._watched = False
+        self.running = self.driving = False
         self._must_stop = True
         try:
             self.driver.stop()
@@ -108,8 +109,8 @@ class Control:
 
     def pause(self) -> None:
         """Stand still until the next step, for a link that is about to take its time."""
-        if self._watched:
-            self._watched = False
+        if self.driving:
+            self.driving = False
             try:
                 self.driver.drive(0.0, 0.0)
             except Exception as error:
@@ -117,11 +118,11 @@ class Control:
 
     def watch(self) -> None:
         """Call every WATCH_MS from a thread or timer. Stops the wheels if the loop itself hangs."""
-        if self._watched and self.clock.us_since(self._turned) > 1000 * self._grace_ms:
+        if self.driving and self.clock.us_since(self._turned) > 1000 * self._grace_ms:
             self._hung = True
             try:
                 self.driver.stop()
-                self._watched = False
+                self.driving = False
             except Exception:
                 pass  # tried again at the next call
 
@@ -156,7 +157,7 @@ class Control:
         if trial.step >= trial.steps or trial.pilot.exhausted:
             self.end(messages.DONE if trial.step >= trial.steps else messages.BATTERY)
             return False
-        self._watched = not self.fast
+        self.driving = not self.fast
         trial.sense()
         left, right = trial.decide()
         self._check_not_hung()

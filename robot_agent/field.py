@@ -27,7 +27,7 @@ class Field:
         self._room = 0
 
     def prepare(self, fields: dict) -> LiveTrial:
-        if self.store.has(LOG) and not self.store.has(FETCHED) and not fields["discard"]:
+        if self.log_bytes() and not self.store.has(FETCHED) and not fields["discard"]:
             raise InputError(
                 "the last field log is still on the robot; save it with `ethobot fetch`, or add --discard-log"
             )
@@ -42,11 +42,14 @@ class Field:
     def arm(self, trial: LiveTrial, fields: dict) -> dict:
         names = [program.name for program in trial.job.programs]
         header = {"version": LOG_VERSION, "layout": trial.layout, "behaviors": names, "start": fields["pose"]}
-        if self.store.has(FETCHED):
-            os.remove(self.store.path(FETCHED))
-        self._file = self.store.create(LOG)
-        self._room = self.store.room()
-        self._write(header)
+        try:
+            if self.store.has(FETCHED):
+                os.remove(self.store.path(FETCHED))
+            self._file = self.store.create(LOG)
+            self._room = self.store.room(trial.log.ring_bytes)
+            self._write(header)
+        except OSError as error:
+            raise self.store.unwritable(error)
         self._trial = trial
         self._control.begin(trial, False, fields["delay_ms"])
         return {"behaviors": names, "steps": trial.steps, "logged_steps": self._room // trial.log.row_bytes}
@@ -75,9 +78,10 @@ class Field:
         except (OSError, MemoryError):  # rows that were taken and not written show as lost
             self._room = 0
 
+    def log_bytes(self) -> int:
+        return self.store.size(LOG)
+
     def read_log(self, offset: int, count: int) -> bytes:
-        if not self.store.has(LOG):
-            raise InputError("the robot holds no field log; `ethobot arm` starts one")
         with open(self.store.path(LOG), "rb") as file:
             file.seek(offset)
             return file.read(count)

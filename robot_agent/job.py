@@ -10,6 +10,7 @@ from protocol.rules import clamp
 from robot_agent.drivers.driver import Driver
 
 MAX_BEHAVIORS = 64
+SIZE_TOLERANCE = 0.1
 SCRIPT_ENTRY = "<Hhh"  # steps, then left and right in units of SCRIPT_UNIT
 SCRIPT_ENTRY_BYTES = 6
 SCRIPT_UNIT = 1e-4
@@ -88,9 +89,18 @@ def _check_fit(program: Program, driver: Driver) -> None:
             f"{evolved} at {program.top_speed:g} m/s, over this robot's cap of {driver.max_speed:g} m/s; "
             "evolve with a lower `top_speed`, or raise the cap with `,max_speed=` after the driver's name"
         )
-    period_ms = getattr(driver, "period_ms", program.period_ms)  # only a twin has one
-    if period_ms != program.period_ms:
+    if driver.diameter and abs(2 * program.radius / driver.diameter - 1) > SIZE_TOLERANCE:
         raise InputError(
-            f"{evolved} with a period of {program.period_ms} ms, but this twin's is {period_ms} ms; "
+            f"{evolved}, {2 * program.radius:g} m across, but this one is {driver.diameter:g} m; "
+            "evolve for this robot"
+        )
+    if driver.needs_guard and not driver.is_guarded(program):
+        raise InputError(
+            f"{evolved} without a collision guard that protects this one; "
+            "evolve with its `[guard]`, or waive that on the robot with `,guard=0` after the driver's name"
+        )
+    if driver.period_ms not in (None, program.period_ms):
+        raise InputError(
+            f"{evolved} with a period of {program.period_ms} ms, but this twin's is {driver.period_ms} ms; "
             "start the twin with the controller's robot"
         )

@@ -12,7 +12,7 @@ class Log:
     """
 
     def __init__(self, ring: bytearray, layout: dict) -> None:
-        self._ring = ring
+        self._ring, self.ring_bytes = ring, len(ring)
         self._format = "<" + row_codes(layout)
         self.row_bytes = struct.calcsize(self._format)
         self._capacity = len(ring) // self.row_bytes

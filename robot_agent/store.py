@@ -8,6 +8,8 @@ import os
 import struct
 from binascii import crc32
 
+from protocol.errors import JobError
+
 SLOTS = ("repertoire-a", "repertoire-b")
 LARGEST_LOG_BYTES = 200_000_000
 SPARE_BYTES = 65_536
@@ -21,31 +23,37 @@ class Store:
         return self._folder + "/" + name
 
     def has(self, name: str) -> bool:
-        try:
-            os.stat(self.path(name))
-        except OSError:
-            return False
-        return True
+        return _size(self.path(name)) is not None
+
+    def size(self, name: str) -> int:
+        return _size(self.path(name)) or 0
 
     def create(self, name: str):  # type: ignore[no-untyped-def]  # noqa: ANN201 (a board has no `typing`)
-        if not self.has("."):
+        if _size(self._folder) is None:
             getattr(os, "makedirs", os.mkdir)(self._folder)
         return open(self.path(name), "wb")
 
-    def room(self) -> int:
+    def room(self, ending_bytes: int) -> int:
         """Bytes that a log may take, leaving enough for its ending and for a new repertoire."""
         if not hasattr(os, "statvfs"):  # Windows
             return LARGEST_LOG_BYTES
-        size = os.statvfs(self._folder)
-        return max(0, min(size[1] * size[4] - SPARE_BYTES, LARGEST_LOG_BYTES))
+        disk = os.statvfs(self._folder)
+        block_bytes, free_blocks = disk[1], disk[4]
+        return max(0, min(block_bytes * free_blocks - ending_bytes - SPARE_BYTES, LARGEST_LOG_BYTES))
+
+    def unwritable(self, error: OSError) -> JobError:
+        return JobError(f"the robot cannot write to its folder {self._folder} ({error}); make room there")
 
     def save(self, sealed: bytes) -> None:
         generation = 1 + max(self._read(slot)[0] for slot in SLOTS)
         counter = struct.pack("<I", generation)
-        with self.create(SLOTS[generation % 2]) as file:
-            file.write(sealed)
-            file.write(counter + struct.pack("<I", crc32(counter, crc32(sealed))))
-            make_durable(file)
+        try:
+            with self.create(SLOTS[generation % 2]) as file:
+                file.write(sealed)
+                file.write(counter + struct.pack("<I", crc32(counter, crc32(sealed))))
+                make_durable(file)
+        except OSError as error:
+            raise self.unwritable(error)
 
     def load(self) -> bytes:
         """The newest whole repertoire, or nothing."""
@@ -59,6 +67,13 @@ class Store:
         if len(data) < 8 or struct.pack("<I", crc32(memoryview(data)[:-4])) != data[-4:]:
             return 0, b""
         return struct.unpack("<I", data[-8:-4])[0], data[:-8]
+
+
+def _size(path: str) -> int | None:
+    try:
+        return os.stat(path)[6]
+    except OSError:
+        return None
 
 
 def make_durable(file) -> None:  # type: ignore[no-untyped-def]  # noqa: ANN001

@@ -46,7 +46,9 @@ PROCESS_FAULTS = (
     "broker restarted",
 )
 FAULTS_PER_NOISY_TRIAL = 8
-SHORT_TRIAL, LONG_TRIAL = 120, 1000  # steps of 10 ms; the long one outlasts any silence limit
+# In steps of 10 ms. Any other fault gets a trial that outlasts every silence limit.
+STEPS = {"none": 30, "agent restarted mid-upload": 30, "noise": 120, "reader stalled": 120}
+LONG_TRIAL = 1000
 HOSTS = multiprocessing.get_context("forkserver")
 HOSTS.set_forkserver_preload(["host.lab.connect", "tests.host.lab.rig"])
 
@@ -91,7 +93,7 @@ class Soak:
 
     def trial(self, fault: str) -> str:
         rig, seed = self._rig, self._random.getrandbits(32)
-        steps = LONG_TRIAL if fault in ("host killed", "host frozen", "broker restarted") else SHORT_TRIAL
+        steps = STEPS.get(fault, LONG_TRIAL)
         out, self._first = rig.folder / f"{seed}.csv", len(rig.wheels())
         host = HOSTS.Process(target=be_host, args=(rig.url, seed, steps, out), daemon=True)
         host.start()

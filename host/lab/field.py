@@ -1,16 +1,19 @@
-"""A robot on its own: store a repertoire on it, arm it, switch its behavior, and fetch its log."""
+"""A robot on its own: store a repertoire on it, arm it, and switch its behavior."""
 
 import math
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
-from host.controller import SUFFIX, Controller
+from host.controller import Controller, load_set
 from host.evolution.run import HEADER, Run
 from host.lab.connect import connect
+from host.lab.errors import LinkError
 from host.lab.jobs import controllers_job
-from host.lab.robot import LOAD_PATIENCE, ConnectedRobot, placing
+from host.lab.robot import LOAD_PATIENCE, placing
+from host.lab.session import Session
 from protocol.errors import InputError
 
 AUTOMATIC = "auto"  # in place of a behavior: the first, then another whenever the robot is trapped
@@ -66,10 +69,9 @@ def arm(
         "behavior": _choice(behavior),
         "discard": discard_log,
     }
-    with connect(link, None, driver, port) as robot:
-        with robot.owned() as session:
-            armed = Armed(**session.request("arm", order, LOAD_PATIENCE))
-        while driver and is_driving(robot):
+    with connect(link, None, driver, port) as robot, robot.owned() as session:
+        armed = _arm(session, order)
+        while driver and session.request("hello")["state"] != "disarmed":
             time.sleep(WAIT_SECONDS)
     return armed
 
@@ -82,9 +84,16 @@ def switch(
         session.request("select", {"behavior": _choice(behavior)})
 
 
-def is_driving(robot: ConnectedRobot) -> bool:
-    with robot.owned() as session:
-        return session.request("hello")["state"] != "disarmed"
+def _arm(session: Session, order: dict[str, Any]) -> Armed:
+    """A command that fails or is interrupted must not leave behind a robot that sets off all the same."""
+    try:
+        return Armed(**session.request("arm", order, LOAD_PATIENCE))
+    except (KeyboardInterrupt, LinkError):
+        try:
+            session.request("end")
+        except LinkError as error:
+            raise LinkError(f"{error}. It may be armed: use `ethobot stop`, or switch it off") from None
+        raise
 
 
 def _choice(behavior: str | int) -> str | None:
@@ -92,15 +101,8 @@ def _choice(behavior: str | int) -> str | None:
 
 
 def _controllers(source: Stored) -> list[Controller]:
-    if isinstance(source, Controller):
-        return [source]
-    path = Path(source)
-    if not path.is_dir():
-        return [Controller.load(path)]
-    if (path / HEADER).is_file():
-        found = [replace(behavior.controller, name=behavior.name) for behavior in Run(path).behaviors]
-    else:
-        found = [Controller.load(file) for file in sorted(path.glob(f"*{SUFFIX}"))]
-    if not found:
-        raise InputError(f"{path} holds no behavior; name a run that found some, or {SUFFIX} files")
-    return found
+    if isinstance(source, Controller) or not Path(source, HEADER).is_file():
+        return load_set(source)
+    if not (behaviors := Run(source).behaviors):
+        raise InputError(f"the run {source} holds no behavior; name one that found some, or controller files")
+    return [replace(behavior.controller, name=behavior.name) for behavior in behaviors]

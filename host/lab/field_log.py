@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from host.controller import Controller
+from host.files import check_output
 from host.lab.connect import connect
-from host.lab.field import is_driving
 from host.lab.log_reader import LogReader
 from host.lab.poses import Assessment, assess
 from host.lab.robot import warn_of_losses
 from host.lab.session import Session
+from host.progress import progress
 from host.trial_file import write_trial
 from protocol.codec import unpackb
 from protocol.errors import InputError, JobError
@@ -47,22 +48,19 @@ def fetch(
     `start` is x, y and degrees; by default what `arm` was told, else the world's first, else the origin.
     Once the log is safe in `out`, the robot may replace it.
     """
-    if out is not None and Path(out).exists():
-        raise InputError(f"{out} exists already; choose another name, or remove it")
-    if isinstance(controller, Path | str):
-        controller = Controller.load(controller)
+    check_output(out)
     if world and not controller:
         raise InputError("a world is of use only with --controller, which tells the robot's sensors")
-    setup = controller.setup.changed(world) if controller else None
+    setup = Controller.load(controller).setup.changed(world) if controller else None
     pose = None if start is None else [start[0], start[1], math.radians(start[2])]
-    with connect(link, setup, driver, port) as robot:
-        at_rest = not is_driving(robot)
-        with robot.owned() as session:
-            log = read_field_log(_download(session), pose, setup.starts[0].tolist() if setup else None)
-            if out is not None:
-                write_trial(log.trial, out)
-                if at_rest:
-                    session.request("fetched")
+    with connect(link, setup, driver, port) as robot, robot.owned() as session:
+        status = session.request("hello")
+        data = _download(session, status["field_log_bytes"])
+        log = read_field_log(data, pose, setup.starts[0].tolist() if setup else None)
+        if out is not None:
+            write_trial(log.trial, out)
+            if status["state"] == "disarmed":
+                session.request("fetched")
     warn_of_losses(robot.label, log.trial)
     if not setup:
         return log
@@ -88,15 +86,27 @@ def read_field_log(
         raise JobError(
             "the field log has no rows; wait until the robot has driven, or arm with --discard-log"
         )
-    ending = records[-1]["reason"] if isinstance(records[-1], dict) else UNFINISHED
     trial = reader.append(rows)
-    if isinstance(records[-1], dict) and records[-1]["steps"] > trial["step"][-1] + 1:
-        ending += f", but the last {records[-1]['steps'] - trial['step'][-1] - 1} rows are lost"
-    return FieldLog(trial, header["behaviors"], ending)
+    return FieldLog(trial, header["behaviors"], _ending(records[-1], int(trial["step"][-1]) + 1))
 
 
-def _download(session: Session) -> bytes:
+def _ending(last_record: object, steps_read: int) -> str:
+    if not isinstance(last_record, dict):
+        return UNFINISHED
+    lost = last_record["steps"] - steps_read
+    return last_record["reason"] + (f", but the last {lost} rows are lost" if lost else "")
+
+
+def _download(session: Session, size: int) -> bytes:
+    """Up to the `size` that it had at first, since a robot that still drives may write faster than it sends."""
+    if not size:
+        raise InputError(f"{session.label}: the robot holds no field log; `ethobot arm` starts one")
     data = bytearray()
-    while batch := session.request("fetch", {"offset": len(data), "bytes": session.batch_bytes}, retry=1.0):
-        data += batch
+    with progress("byte", size) as report:
+        while len(data) < size:
+            order = {"offset": len(data), "bytes": min(session.batch_bytes, size - len(data))}
+            if not (batch := session.request("fetch", order, retry=1.0)):
+                break
+            data += batch
+            report(len(data), "")
     return bytes(data)

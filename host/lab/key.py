@@ -19,7 +19,6 @@ def host_key() -> str:
         if key := find_key():
             return key
         key = secrets.token_hex(16)
-        write_atomically(key_file(), key + "\n")
-        key_file().chmod(0o600)
+        write_atomically(key_file(), key + "\n", mode=0o600)
     logging.getLogger("ethobot").info("Made a key for your robots in %s", key_file())
     return key

@@ -25,6 +25,11 @@ from robot_agent.links.address import Address
 LOOPBACK = "127.0.0.1"
 EXIT_SECONDS = 10
 PACKAGES = Path(__file__).resolve().parents[2]
+# Ctrl-C is for the host, which ends the trial and saves its last rows.
+if sys.platform == "win32":
+    APART: dict[str, Any] = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    APART: dict[str, Any] = {"start_new_session": True}
 
 
 @contextlib.contextmanager
@@ -38,7 +43,7 @@ def local_agent(order: dict[str, Any]) -> Iterator[tuple[Address, str]]:
         stdout=subprocess.PIPE,
         text=True,
         env=os.environ | {"PYTHONPATH": paths},
-        start_new_session=True,  # Ctrl-C is for the host, which ends the trial and saves its last rows
+        **APART,
     )
     assert process.stdin and process.stdout
     with process:
@@ -62,15 +67,18 @@ def _main() -> None:
     order = json.loads(sys.stdin.readline())
     to_host, sys.stdout = sys.stdout, sys.stderr  # a user's driver may print
 
+    def make_driver() -> Driver:
+        _end_with_host()  # only now does an interrupt end the agent in good order
+        return _driver(order)
+
     def ready(address: Address) -> None:
         print(json.dumps({"port": address.port}), file=to_host, flush=True)
         to_host.close()
 
-    threading.Thread(target=_end_with_host, daemon=True).start()
     name = "twin" if "twin" in order else driver_name(order["driver"])
     fast = "twin" in order and not order["twin"]["realtime"]
     try:
-        serve(lambda: _driver(order), Address("tcp", host=LOOPBACK), order["key"], name, None, ready, fast)
+        serve(make_driver, Address("tcp", host=LOOPBACK), order["key"], name, None, ready, fast)
     except (EthobotError, OSError) as error:
         if to_host.closed:
             sys.exit(f"ethobot: {error}")
@@ -78,8 +86,15 @@ def _main() -> None:
 
 
 def _end_with_host() -> None:
-    os.read(0, 1)
-    _thread.interrupt_main()
+    """Waits on a copy: on Windows, NumPy's import hangs while a thread reads standard input itself."""
+
+    def wait() -> None:
+        os.read(lifeline, 1)
+        _thread.interrupt_main()
+
+    lifeline = os.dup(0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    threading.Thread(target=wait, daemon=True).start()
 
 
 def _driver(order: dict[str, Any]) -> Driver:

@@ -1,6 +1,7 @@
 """A robot that this host owns, real or twin, and the trials that it runs."""
 
 import contextlib
+import errno
 import logging
 import threading
 from collections.abc import Iterator, Sequence
@@ -18,7 +19,7 @@ from host.lab.stream import Stream, poll_interval
 from host.progress import Report, silent
 from host.trial_file import TrialWriter
 from protocol import messages
-from protocol.errors import EthobotError
+from protocol.errors import EthobotError, JobError
 from worlds.setup import Setup
 from worlds.trial import Trial
 
@@ -125,27 +126,13 @@ class ConnectedRobot:
         out: Path | str | None,
         report: Report,
     ) -> Trial:
-        with TrialWriter(out) if out else contextlib.nullcontext() as writer, self.owned() as session:
-
-            def deliver(data: bytes) -> None:
-                nonlocal writer
-                saving, writer = (
-                    writer,
-                    None,
-                )  # after a Ctrl-C in here, more rows would follow an unmarked gap
-                rows = reader.append(data)
-                if saving:
-                    saving.append(rows)
-                writer = saving
-                report(int(rows["step"][-1]) + 1, "")
-
+        with _saving(out) as writer, self.owned() as session:
             self.upload(session, job)
-            layout = session.request(
-                "load", {"steps": int(steps)} | placing(start, place, seed), LOAD_PATIENCE
-            )
-            reader = LogReader(layout, list(start))
+            order = {"steps": int(steps)} | placing(start, place, seed)
+            reader = LogReader(session.request("load", order, LOAD_PATIENCE), list(start))
+            recorder = _Recorder(reader, writer, report)
             try:
-                reason = self._follow(Stream(session, self._status, reader.row_bytes, deliver))
+                reason = self._follow(Stream(session, self._status, reader.row_bytes, recorder.take))
             except LinkError as error:
                 raise TrialCut(str(error), "link", reader.trial()) from None
             return self._whole(reader.trial(), reason)
@@ -168,6 +155,33 @@ class ConnectedRobot:
             raise TrialCut(f"{self.label}: {CUT_REASONS.get(reason, reason)}", reason, trial)
         warn_of_losses(self.label, trial)
         return trial
+
+
+class _Recorder:
+    def __init__(self, reader: LogReader, writer: TrialWriter | None, report: Report) -> None:
+        self._reader, self._writer, self._report = reader, writer, report
+        self._amid_batch = False
+
+    def take(self, data: bytes) -> None:
+        if self._amid_batch:  # Ctrl-C cut the last batch, so more rows would follow an unmarked gap
+            return
+        self._amid_batch = True
+        rows = self._reader.append(data)
+        if self._writer:
+            self._writer.append(rows)
+        self._amid_batch = False
+        self._report(int(rows["step"][-1]) + 1, "")
+
+
+@contextlib.contextmanager
+def _saving(out: Path | str | None) -> Iterator[TrialWriter | None]:
+    try:
+        with TrialWriter(out) if out else contextlib.nullcontext() as writer:
+            yield writer
+    except OSError as error:
+        if out and error.errno in (errno.ENOSPC, errno.EFBIG):
+            raise JobError(f"{out}: {error.strerror}, so the trial was ended") from None
+        raise
 
 
 def placing(start: Pose | None, place: bool, seed: int) -> dict[str, Any]:

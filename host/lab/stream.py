@@ -27,6 +27,7 @@ class Stream:
     def follow(self, patience: float = PATIENCE) -> str:
         """Deliver every row that the robot kept, in order and once. Returns why the trial ended."""
         heard, due = time.monotonic(), 0.0
+        self._again = True  # whatever is under way answers other requests
         while time.monotonic() - heard < patience:
             if time.monotonic() >= due:
                 self._poll()
@@ -48,7 +49,7 @@ class Stream:
         self._latest = self._session.send(
             "poll", {"have": self._have, "again": self._again, "bytes": self._session.batch_bytes}
         )
-        if self._again or not self._rewound:
+        if self._again:
             self._rewound = self._latest  # earlier replies would only show the same gap again
         self._again = False
 

@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable
 
+from protocol.program import Program
 from robot_agent.drivers.driver import Driver, DriverError
 from robot_agent.drivers.own import checked_reading, describe
 
@@ -44,11 +45,12 @@ class WithAddedSensors(Driver):
         self._driver = driver
         self._added = {name: AddedSensor(name, function) for name, function in functions.items()}
         self.sensors = tuple(dict.fromkeys([*driver.sensors, *functions]))
-        self.max_speed, self.silence_limit, self.remedy = (
+        self.max_speed, self.needs_guard, self.diameter = (
             driver.max_speed,
-            driver.silence_limit,
-            driver.remedy,
+            driver.needs_guard,
+            driver.diameter,
         )
+        self.silence_limit, self.remedy = driver.silence_limit, driver.remedy
         for sensor in self._added.values():
             sensor.answered.wait(WARM_UP)
 
@@ -69,6 +71,9 @@ class WithAddedSensors(Driver):
 
     def stop(self) -> None:
         self._driver.stop()
+
+    def is_guarded(self, program: Program) -> bool:
+        return self._driver.is_guarded(program)
 
     def close(self) -> None:
         for sensor in self._added.values():

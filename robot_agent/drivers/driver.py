@@ -1,6 +1,7 @@
 """What the agent needs of a robot. Speeds are m/s, distances meters and times seconds."""
 
 from protocol.errors import InputError, JobError
+from protocol.program import Program
 
 
 class DriverError(JobError):
@@ -16,10 +17,15 @@ class Driver:
 
     sensors: tuple[str, ...] = ()  # what it can read, by the names in the robot file
     max_speed = 0.5  # the agent never asks a wheel for more
+    needs_guard = False  # whether only a controller that `is_guarded` may drive it
+    diameter: float | None = None  # if its owner has stated it
     silence_limit = 1.0  # the wheels must have stopped this long after the host was last heard
     shortest_period = 0.0  # after `start`: what the line needs at worst, which timing at rest cannot show
     whole_readings = False  # every reading is a whole number from 0 to 65535, which shortens the log
     remedy = "evolve with a longer `period` in the robot file, or with fewer sensors"
+    period_ms: int | None = (
+        None  # only a twin has a period of its own, and only a twin heeds `seed` and `place`
+    )
 
     def start(self, sensors: list[str]) -> None:
         """Get ready to read these, all of them among `self.sensors`. Moves nothing."""
@@ -44,8 +50,14 @@ class Driver:
         """Stop and let go of the hardware."""
         self.stop()
 
+    def is_guarded(self, program: Program) -> bool:
+        return bool(program.guard and program.guard.ahead)
+
+    def seed(self, seed: int) -> None:
+        """Choose the noise of the next trial."""
+
     def place(self, x: float, y: float, theta: float) -> bool:
-        """Put the robot at a pose, in radians, and say whether that worked: only a twin can."""
+        """Put the robot at a pose, in radians, and say whether that worked."""
         return False
 
 

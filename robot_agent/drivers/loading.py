@@ -7,7 +7,8 @@ from robot_agent.drivers.driver import Driver, within
 from robot_agent.drivers.own import OwnDriver, find, split_reference
 
 BUILT_IN = {"khepera": "Khepera", "epuck": "Epuck", "pioneer": "Pioneer", "rover": "Rover"}
-TYPED_ONLY = ("max_speed", "timeout", "bumpers")
+LIMITS = {"max_speed": (0.01, 10.0), "diameter": (0.005, 10.0), "guard": (0, 1)}  # of any driver
+TYPED_ONLY = tuple(LIMITS) + ("timeout", "bumpers")
 
 
 def load_driver(spec: str, port: str | None = None, hardware: dict | None = None) -> Driver:
@@ -17,11 +18,13 @@ def load_driver(spec: str, port: str | None = None, hardware: dict | None = None
     """
     name, settings, sources = parse_spec(spec)
     table = checked_hardware(name, hardware or {})
-    cap = within("max_speed", settings.pop("max_speed")) if "max_speed" in settings else None
+    limits = {key: within(key, settings.pop(key), *LIMITS[key]) for key in LIMITS if key in settings}
     table.update(settings)
     functions = {sensor: find(source) for sensor, source in sources.items()}
     driver = _built_in(name, port, table) if name in BUILT_IN else OwnDriver(name, port, table)
-    driver.max_speed = cap or driver.max_speed
+    driver.max_speed = limits.get("max_speed", driver.max_speed)
+    driver.needs_guard = bool(limits.get("guard", driver.needs_guard))
+    driver.diameter = limits.get("diameter")
     if not functions:
         return driver
     from robot_agent.drivers.added_sensors import WithAddedSensors

@@ -4,7 +4,7 @@ import math
 import sys
 
 from protocol.errors import InputError
-from robot_agent.drivers.driver import Driver, DriverError
+from robot_agent.drivers.driver import Driver, DriverError, within
 
 
 def split_reference(reference: str) -> tuple[str, str, str]:
@@ -51,8 +51,10 @@ class OwnDriver(Driver):
             if not hasattr(robot, needed):
                 raise InputError(f"`{reference}` lacks `{needed}`; it needs `sensors`, `read` and `drive`")
         self.sensors = tuple(name.lower() for name in robot.sensors)
-        self.max_speed = getattr(robot, "max_speed", self.max_speed)
-        self.silence_limit = getattr(robot, "silence_limit", self.silence_limit)
+        self.max_speed = within(f"{reference}.max_speed", getattr(robot, "max_speed", self.max_speed))
+        self.silence_limit = within(
+            f"{reference}.silence_limit", getattr(robot, "silence_limit", self.silence_limit), 0.1
+        )
         self.stop()
 
     def start(self, sensors: list[str]) -> None:

@@ -4,6 +4,7 @@ import math
 import time
 
 from protocol.errors import InputError
+from protocol.program import Program
 from protocol.rules import quantize
 from robot_agent.drivers import p2os
 from robot_agent.drivers.driver import Driver, DriverError, counter_step, with_defaults, within
@@ -26,12 +27,15 @@ SONARS = tuple(f"sonar{index}" for index in range(16))
 CONTACTS = ("bumper0", "bumper1", "stall")
 SONAR_RANGE = 5.0
 SONAR_ROUND = 0.32  # seconds in which every sonar has fired once
+FRONT_SONARS = ("sonar3", "sonar4")
+LEAST_STOP, LEAST_SLOW = 0.1, 0.3  # meters from those; a sonar sees nothing nearer than the first
 RADIANS_PER_UNIT = 2 * math.pi / 4096
 
 
 class Pioneer(Driver):
     sensors = SONARS + CONTACTS
     max_speed = 0.5
+    needs_guard = True
     silence_limit = 0.3
     remedy = "a Pioneer reports once per `cycle`, 0.1 s unless reconfigured: evolve with a `period` that long"
 
@@ -42,7 +46,7 @@ class Pioneer(Driver):
         self._timeout = within("driver pioneer: timeout", settings["timeout"])
         self.shortest_period = within("driver pioneer: cycle", settings["cycle"], 0.05, 0.1)
         self._track = within("driver pioneer: track", settings["track"], 0.2, 1.0)
-        self._acceleration = within("driver pioneer: acceleration", settings["acceleration"], 0.1, 2.0)
+        self._acceleration = within("driver pioneer: acceleration", settings["acceleration"], 0.3, 2.0)
         self._has_bumpers = bool(settings["bumpers"])
         self._wanted: list[str] = []
         self._readings: dict[str, float] = {}
@@ -96,6 +100,15 @@ class Pioneer(Driver):
         if any(self._speeds):
             self._line.send(p2os.E_STOP)  # skips the ramp; firmware before 1.8 knows only STOP
         self._speeds, self._carries = [0, 0], [0.0, 0.0]
+
+    def is_guarded(self, program: Program) -> bool:
+        ahead = program.guard.ahead if program.guard else []
+        heeded = [
+            program.sensors[sensor]
+            for sensor, stop, free in ahead
+            if stop >= LEAST_STOP and free > max(stop, LEAST_SLOW)
+        ]
+        return all(name in heeded for name in FRONT_SONARS)
 
     def close(self) -> None:
         try:

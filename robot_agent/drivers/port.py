@@ -6,10 +6,14 @@ import serial
 
 from protocol.errors import InputError
 from robot_agent.drivers.driver import DriverError
+from robot_agent.ports import why_closed
 
 
 class Port:
-    """A device such as /dev/ttyUSB0 or COM3, or tcp://HOST:PORT for a serial bridge. No call waits long."""
+    """A device such as /dev/ttyUSB0 or COM3, or tcp://HOST:PORT for a serial bridge. No call waits long.
+
+    A port that was lost is opened again by the next write, so that a stop arrives once the cable is back.
+    """
 
     def __init__(self, name: str | None, stop_bits: int, timeout: float) -> None:
         if not name:
@@ -24,12 +28,8 @@ class Port:
                 exclusive=True,
             )
         except (OSError, ValueError) as error:
-            raise InputError(
-                f"--port {name}: {error}; check the name, your permissions, and that no other program has it"
-            )
-        # A USB adapter may otherwise hold each reply back for 16 ms. Only some ports, on Linux, have this.
-        with contextlib.suppress(AttributeError, NotImplementedError, ValueError):
-            self._serial.set_low_latency_mode(True)
+            raise InputError(f"--port {name}: {why_closed(error)}")
+        self._lower_latency()
 
     def set_baud(self, baud: int) -> None:
         try:
@@ -39,6 +39,9 @@ class Port:
 
     def write(self, data: bytes) -> None:
         try:
+            if not self._serial.is_open:
+                self._serial.open()
+                self._lower_latency()
             self._serial.write(data)
         except OSError as error:
             raise self._lost(error)
@@ -46,7 +49,7 @@ class Port:
     def read(self, wait: bool = True) -> bytes:
         """What has arrived. With `wait`, the first byte gets 50 ms to do so."""
         try:
-            data = self._serial.read(1) if wait else b""
+            data = self._serial.read(1 if wait else 0)
             while len(data) < 65536 and self._serial.in_waiting:
                 data += self._serial.read(self._serial.in_waiting)
             return data
@@ -56,5 +59,13 @@ class Port:
     def close(self) -> None:
         self._serial.close()
 
+    def _lower_latency(self) -> None:
+        """A USB adapter may otherwise hold each reply back for 16 ms. Only some ports, on Linux, have this."""
+        with contextlib.suppress(AttributeError, NotImplementedError, ValueError):
+            self._serial.set_low_latency_mode(True)
+
     def _lost(self, error: OSError) -> DriverError:
+        if not isinstance(error, serial.SerialTimeoutException):  # closing would wait for the unsent bytes
+            with contextlib.suppress(OSError):
+                self._serial.close()
         return DriverError(f"{self.name}: the line to the robot is lost ({error}); check the cable")

@@ -17,7 +17,7 @@ class Rover(Driver):
     def __init__(self, _port: str | None, settings: dict) -> None:
         rover = checked_pins(settings)
         try:
-            self._wheels = [Wheel(rover[side], rover) for side in ("left", "right")]
+            self._wheels = [Wheel(0, rover["left"], rover), Wheel(1, rover["right"], rover)]
             self._parts = {name: _sensor(name, pins) for name, pins in rover["sensors"].items()}
         except ValueError as error:
             raise InputError(f"hardware: this board refuses one of the pins: {error}")

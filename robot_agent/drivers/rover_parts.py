@@ -17,6 +17,7 @@ MAX_TRIM = 0.2  # of full power: all that a wrongly wired encoder can add
 METERS_PER_MICROSECOND = 343e-6 / 2
 ECHO_DELAY_US = 3000
 SONAR_SILENCE_MS = 500
+NO_PULSE, ENDLESS_PULSE = -2, -1  # from time_pulse_us: it never began; nothing is in range
 
 
 class Bridge:
@@ -35,45 +36,74 @@ class Bridge:
         if self._enable:
             self._enable.duty_u16(abs(duty))
         else:
-            self._pulsed[duty >= 0].duty_u16(0)
-            self._pulsed[duty < 0].duty_u16(abs(duty))
+            forward, backward = self._pulsed
+            idle, active = (forward, backward) if duty < 0 else (backward, forward)
+            idle.duty_u16(0)
+            active.duty_u16(abs(duty))
+
+
+class Encoder:
+    """Counts by interrupt. With one pin only, the wheel is taken to turn in `direction`."""
+
+    def __init__(self, pins: list) -> None:
+        self.direction = 1
+        self._pins, self._counter = pins, 0
+        options: dict = {"hard": True} if sys.platform == "rp2" else {}
+        pins[0].irq(self._count, Pin.IRQ_RISING, **options)
+
+    def value(self) -> int:
+        return self._counter
+
+    def _count(self, _pin: object) -> None:
+        step = self.direction if len(self._pins) == 1 else 1 - 2 * self._pins[1].value()
+        self._counter = (self._counter + step) & ((1 << COUNTER_BITS) - 1)
+
+
+class CountedEncoder(Encoder):
+    """Two pins on an ESP32's pulse counter."""
+
+    def __init__(self, unit: int, pins: list) -> None:
+        self._unit = machine.Encoder(unit, pins[0], pins[1])  # type: ignore[attr-defined, unused-ignore]
+
+    def value(self) -> int:
+        return self._unit.value()
+
+
+def _encoder(unit: int, numbers: list[int]) -> Encoder:
+    """An ESP32 runs handlers late, as after a sonar's ping, when the second pin has long changed."""
+    pins = [Pin(number, Pin.IN, Pin.PULL_UP) for number in numbers]
+    if sys.platform != "esp32":
+        return Encoder(pins)
+    has_counter = hasattr(machine, "Encoder")  # an ESP32-C3 has none
+    return CountedEncoder(unit, pins) if has_counter and len(pins) == 2 else Encoder(pins[:1])
 
 
 class Wheel:
     """Power follows from the wanted speed; with an encoder, a bounded trim makes up for load and battery."""
 
-    def __init__(self, pins: dict, rover: dict) -> None:
+    def __init__(self, number: int, pins: dict, rover: dict) -> None:
         self._bridge = Bridge(pins)
-        self._full_speed, self._start_duty, self._pulse = (
-            rover["full_speed"],
-            rover["start_duty"],
-            rover["pulse"],
-        )
-        self._inputs = [Pin(number, Pin.IN, Pin.PULL_UP) for number in pins["encoder"]]
-        self._counter = self._counted = self._pulses = 0
-        self._direction = 1
+        self._encoder = _encoder(number, pins["encoder"]) if pins["encoder"] else None
+        self._full_speed, self._start_duty = rover["full_speed"], rover["start_duty"]
+        self._pulse = rover["pulse"]
+        self._counted = self._pulses = 0
         self._wanted = self._trim = self._last_travel = 0.0
-        if self._inputs:
-            # A late handler would see the second pin after it has changed. The ESP32 has no hard interrupts.
-            options: dict = {"hard": True} if sys.platform == "rp2" else {}
-            self._inputs[0].irq(self._count, Pin.IRQ_RISING, **options)
 
     def travel(self) -> float:
-        counter = self._counter
+        counter = self._encoder.value() if self._encoder else 0
         self._pulses += counter_step(counter, self._counted, COUNTER_BITS)
         self._counted = counter
         return self._pulses * self._pulse
 
     def turn(self, speed: float, elapsed: float) -> None:
-        if self._inputs:
+        direction = 1 if speed > 0 else -1
+        if self._encoder:
             self._adjust_trim(elapsed)
+            if speed:
+                self._encoder.direction = direction
         self._wanted = speed
-        if not speed:
-            self._bridge.power(0)
-            return
-        self._direction = 1 if speed > 0 else -1
         duty = self._start_duty + (1 - self._start_duty) * abs(speed) / self._full_speed + self._trim
-        self._bridge.power(self._direction * int(FULL_POWER * clamp(duty, 0.0, 1.0)))
+        self._bridge.power(direction * int(FULL_POWER * clamp(duty, 0.0, 1.0)) if speed else 0)
 
     def stop(self) -> None:
         self._bridge.power(0)
@@ -82,14 +112,10 @@ class Wheel:
     def _adjust_trim(self, elapsed: float) -> None:
         travel = self.travel()
         if self._wanted:
-            shortfall = self._direction * (self._wanted * elapsed - (travel - self._last_travel))
-            self._trim = clamp(self._trim + TRIM_RATE * shortfall / self._full_speed, -MAX_TRIM, MAX_TRIM)
+            shortfall = self._wanted * elapsed - (travel - self._last_travel)
+            trim = TRIM_RATE * (shortfall if self._wanted > 0 else -shortfall) / self._full_speed
+            self._trim = clamp(self._trim + trim, -MAX_TRIM, MAX_TRIM)
         self._last_travel = travel
-
-    def _count(self, _pin: object) -> None:
-        """With one pin only, the wheel is taken to turn as it was last told to."""
-        step = self._direction if len(self._inputs) == 1 else 1 - 2 * self._inputs[1].value()
-        self._counter = (self._counter + step) & ((1 << COUNTER_BITS) - 1)
 
 
 class Sonar:
@@ -97,10 +123,8 @@ class Sonar:
 
     def __init__(self, name: str, pins: dict) -> None:
         self._name = name
-        self._trigger, self._echo = (
-            Pin(pins["trigger"], Pin.OUT, value=0),
-            Pin(pins["echo"], Pin.IN, Pin.PULL_DOWN),
-        )
+        self._trigger = Pin(pins["trigger"], Pin.OUT, value=0)
+        self._echo = Pin(pins["echo"], Pin.IN, Pin.PULL_DOWN)
         self._range = self._meters = pins["range"]
         self.wait_us = max(ECHO_DELAY_US, int(self._range / METERS_PER_MICROSECOND))
         self._heard = utime.ticks_ms()
@@ -116,13 +140,14 @@ class Sonar:
 
     def ping(self) -> bool:
         # Without an echo the pin stays high for up to 200 ms, and the sensor ignores its trigger.
-        width = -2 if self._echo.value() else self._echo_width()
-        if width != -2:  # -2: the pulse never began; -1: it outlasted our wait, so nothing is in range
-            self._meters = self._range if width == -1 else min(width * METERS_PER_MICROSECOND, self._range)
+        width = NO_PULSE if self._echo.value() else self._echo_width()
+        if width != NO_PULSE:
+            meters = self._range if width == ENDLESS_PULSE else width * METERS_PER_MICROSECOND
+            self._meters = min(meters, self._range)
             self._heard = utime.ticks_ms()
         elif utime.ticks_diff(utime.ticks_ms(), self._heard) > SONAR_SILENCE_MS:
             raise DriverError(f"{self._name} does not answer; check its power, `trigger` and `echo`")
-        return width != -2
+        return width != NO_PULSE
 
     def _echo_width(self) -> int:
         self._trigger.value(1)

@@ -36,7 +36,8 @@ class Address:
         try:
             return _network(text) if "://" in text else _serial(text)
         except ValueError as error:
-            raise InputError(f"link {re.sub(r'//.*@', '//', text)}: {error}") from None
+            without_login = re.sub(r"^(\w+:/+)?.*@", r"\1", text)
+            raise InputError(f"link {without_login}: {error}") from None
 
     def plain(self) -> dict[str, Any]:
         return asdict(self)
@@ -53,7 +54,8 @@ class Address:
 
 def _serial(text: str) -> Address:
     device, _, query = text.partition("?")
-    if not (re.fullmatch(r"(?i)com\d+", device) or "/" in device or "\\" in device):
+    is_port = re.fullmatch(r"(?i)com\d+", device) or "/" in device or "\\" in device
+    if not is_port or re.search(":.*@", text):  # a mistyped broker's password would show as a port's name
         raise ValueError(f"give {FORMS}")
     options = _options("serial", query)
     baud, lines = options.get("baud", "115200"), [options.get(line, "1") for line in ("dtr", "rts")]
@@ -66,26 +68,27 @@ def _serial(text: str) -> Address:
 
 def _network(text: str) -> Address:
     url = urlsplit(text)
+    if "@" in text.partition("?ca=")[0] and not url.username:
+        raise ValueError("write / ? # in a password as %2F %3F %23")
     if url.scheme not in DEFAULT_PORTS or not url.hostname:
         raise ValueError(f"give {FORMS}")
     try:
         port = DEFAULT_PORTS[url.scheme] if url.port is None else url.port
     except ValueError:
-        raise ValueError(
-            "the port is a number up to 65535; write / ? # in a password as %2F %3F %23"
-        ) from None
+        raise ValueError("the port is a number up to 65535") from None
     name = url.path.strip("/").lower()
     if port is None or (url.scheme == "tcp" and name):
         raise ValueError("give tcp://HOST:PORT")
     if not re.fullmatch(r"[a-z0-9_.-]{0,40}", name) or name == EVERY_ROBOT:
         raise ValueError(f"a robot's name is up to 40 letters, digits, - _ and dots, and not `{EVERY_ROBOT}`")
+    password = unquote(url.password or "") or os.environ.get("ETHOBOT_MQTT_PASSWORD", "")
     return Address(
         url.scheme,
         host=url.hostname,
         port=port,
         name=name,
         user=unquote(url.username or ""),
-        password=unquote(url.password or "") or os.environ.get("ETHOBOT_MQTT_PASSWORD", ""),
+        password=password if url.username else "",
         ca=os.path.expanduser(_options(url.scheme, url.query).get("ca", "")),
     )
 

@@ -95,7 +95,7 @@ class BoardMqtt(Link):
             )[0]
         connection = socket.socket(self._broker[0], socket.SOCK_STREAM)
         self._streams = [connection]
-        connection.setblocking(False)
+        without_delay(connection)  # now, since a Pico must not set an option on a socket that was refused
         try:
             connection.connect(self._broker[-1])
         except OSError as error:
@@ -105,7 +105,6 @@ class BoardMqtt(Link):
 
     def _greet(self) -> None:
         address, connection = self._address, self._streams[0]
-        without_delay(connection)
         if self._tls:
             self.before_blocking()
             host = address["host"]

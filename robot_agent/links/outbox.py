@@ -10,14 +10,17 @@ FULL_BYTES = 2048
 class Outbox:
     def __init__(self, write: "Callable[[bytes], int | None]") -> None:
         self._write = write
-        self.pending = b""
+        self.pending: list[bytes] = []  # never joined: TLS must be offered the same bytes until it takes them
 
     def put(self, data: bytes) -> None:
         """Dropped whole while the reader lags."""
-        if len(self.pending) < FULL_BYTES:
-            self.pending += data
+        if sum(map(len, self.pending)) < FULL_BYTES:
+            self.pending.append(data)
         self.flush()
 
     def flush(self) -> None:
-        if self.pending:
-            self.pending = self.pending[self._write(self.pending) or 0 :]
+        while self.pending:
+            self.pending[0] = self.pending[0][self._write(self.pending[0]) or 0 :]
+            if self.pending[0]:
+                return
+            self.pending.pop(0)

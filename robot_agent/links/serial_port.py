@@ -1,6 +1,5 @@
 """Frames over a serial port, with pyserial. Two threads do the waiting, on any operating system."""
 
-import errno
 import queue
 import threading
 
@@ -11,15 +10,10 @@ from protocol.framing import Deframer, frame
 from protocol.messages import MAX_REPLY_BYTES
 from robot_agent.links.address import Address
 from robot_agent.links.inbox import ThreadedLink
+from robot_agent.ports import why_closed
 
 MOST_WAITING = 8
 REOPEN_SECONDS = 0.2
-REMEDIES = {
-    errno.ENOENT: "no such port; plug the robot in, and list ports with `python -m serial.tools.list_ports`",
-    errno.EACCES: "no permission to use the port; on Linux, join the group `dialout` and log in again",
-    errno.EAGAIN: "another program is using the port; close it",
-    errno.EBUSY: "another program is using the port; close it",
-}
 
 
 class SerialLink(ThreadedLink):
@@ -30,7 +24,7 @@ class SerialLink(ThreadedLink):
         try:
             self._port.open()
         except (OSError, ValueError) as error:
-            raise JobError(f"{address}: {REMEDIES.get(getattr(error, 'errno', 0), error)}") from None
+            raise JobError(f"{address}: {why_closed(error)}") from None
         self._deframer = Deframer(MAX_REPLY_BYTES)
         self._outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
         self._closing = threading.Event()

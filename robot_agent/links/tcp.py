@@ -1,6 +1,7 @@
 """Frames over TCP. The agent listens, and serves a few hosts at once so that any of them can stop it."""
 
 import socket
+import sys
 
 from protocol.framing import Deframer, frame
 from protocol.messages import MAX_REQUEST_BYTES
@@ -56,7 +57,8 @@ class TcpListener(Link):
         family, _, _, _, address = socket.getaddrinfo(host, port, 0, socket.SOCK_STREAM)[0]
         self.socket = socket.socket(family, socket.SOCK_STREAM)
         try:
-            self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            if sys.platform != "win32":  # there it would let two agents listen on one port
+                self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
             self.socket.bind(address)
             self.socket.listen(MAX_CONNECTIONS)
         except OSError:

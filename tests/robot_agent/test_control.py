@@ -139,6 +139,20 @@ def test_the_drivers_cap_binds(tmp_path):
     assert bench.driver.speeds == (0.04999, -0.04999)
 
 
+def test_a_controller_for_a_body_of_another_size_is_refused(tmp_path, make_controller):
+    bench = Bench(tmp_path, Wheels(diameter=0.07))
+    assert "0.055 m across, but this one is 0.07 m" in bench.load()[1]
+    assert bench.load(controllers_job([make_controller(robot="khepera2")]))[0] is None
+
+
+def test_a_robot_that_needs_a_guard_takes_no_controller_or_script_without(tmp_path):
+    bench, plain = Bench(tmp_path, Wheels(needs_guard=True)), random_controller()
+    guarded = random_controller(guard={"stop": 0.022, "slow": 0.04})
+    for job in (controllers_job([guarded, plain]), script_job(plain.setup, np.ones((1, 2)), ["ir0"])):
+        assert "guard=0" in bench.load(job)[1]
+    assert bench.load(controllers_job([guarded]))[0] is None
+
+
 def test_the_guard_holds_back_a_script_and_is_logged(bench):
     setup = random_controller(guard={"stop": 0.022, "slow": 0.04}).setup
     bench.start(script_job(setup, np.ones((4, 2)), bench.driver.sensors), steps=4)

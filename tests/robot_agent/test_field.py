@@ -6,7 +6,9 @@ import pytest
 
 from host.lab.field_log import read_field_log
 from host.lab.jobs import controllers_job
-from robot_agent import store
+from protocol import controller_file
+from protocol.errors import InputError
+from robot_agent import field, store
 from tests.host.lab.rig import random_controller
 from tests.robot_agent.in_process import Bench
 
@@ -86,6 +88,40 @@ def test_what_a_full_store_or_a_damaged_file_lost_is_marked(bench, tmp_path, mon
     whole, damaged = (read_field_log(each).trial for each in (data, data[:3000] + data[3001:]))
     assert len(damaged) < len(whole) < 300
     assert len(whole) + whole["lost"].sum() == len(damaged) + damaged["lost"].sum() == 1000
+
+
+def test_a_full_disk_is_named_and_costs_neither_the_repertoire_nor_a_stop(bench, tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError(28, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(store, "make_durable", full)
+        patch.setattr(field.Field, "_write", full)
+        bench.upload(controllers_job([random_controller(name="first")]))
+        assert "make room" in bench.ask("store")[1]
+        assert "make room" in bench.arm()[1] and not bench.moving
+    assert bench.arm(seconds=2)[0] is None
+    bench.wait(1000)
+    monkeypatch.setattr(field.Field, "_write", full)
+    bench.wait(900)
+    assert bench.moving
+    bench.wait(200)
+    assert not bench.moving
+    assert read_field_log((tmp_path / "field-log").read_bytes()).ending == "unfinished"
+
+
+def test_a_later_releases_store_is_refused_and_kept(bench, tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(field, "LOG_VERSION", 2)
+        patch.setattr(controller_file, "VERSION", 2)
+        store.Store(str(tmp_path)).save(controllers_job([random_controller()]))
+        bench.arm(seconds=1)
+        bench.wait(1100)
+    log = (tmp_path / "field-log").read_bytes()
+    with pytest.raises(InputError, match="format 2 is unknown"):
+        read_field_log(log)
+    assert "format 2 is unknown" in bench.arm(discard=True)[1]
+    assert (tmp_path / "field-log").read_bytes() == log
 
 
 def test_the_first_releases_store_still_opens(tmp_path):

@@ -3,10 +3,8 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import ROBOT, Result, parse_start
+from host.cli.common import Result, parse_start
 from host.cli.links import DriverOption, LinkOption, PortOption
-
-PANEL = ROBOT
 
 
 def arm(

@@ -3,9 +3,7 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import ROBOT, Result, RobotOption
-
-PANEL = ROBOT
+from host.cli.common import Result, RobotOption
 
 
 def bundle(
@@ -34,6 +32,6 @@ def bundle(
     left_open = ("" if port else " --port DEVICE") + ("" if link else " --link URL")
     return Result(
         {"bundle": written.path, "driver": written.driver},
-        f"Wrote {written.path}; it holds your key, so keep it private.\n"
+        f"Saved {written.path}; it holds your key, so keep it private.\n"
         f"On the companion computer: python3 {written.path.name}{left_open}",
     )

@@ -2,15 +2,13 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import ROBOT, Result
+from host.cli.common import Result
 from host.cli.links import DriverOption, LinkOption, PortOption
 from host.cli.trials import ask_to_place
 
-PANEL = ROBOT
-
 
 def check(
-    robot: Annotated[str, typer.Option(help="The robot as it should be: a built-in name or a TOML file.")],
+    robot: Annotated[str, typer.Option(help="A built-in robot or a TOML file: what it should be.")],
     link: LinkOption = None,
     driver: DriverOption = None,
     port: PortOption = None,

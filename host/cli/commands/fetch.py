@@ -1,13 +1,10 @@
-import math
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from host.cli.common import ROBOT, Result, WorldOption, parse_start
+from host.cli.common import Result, WorldOption, parse_start
 from host.cli.links import DriverOption, LinkOption, PortOption
-
-PANEL = ROBOT
 
 
 def fetch(
@@ -38,7 +35,6 @@ def fetch(
     }
     lines = [f"Saved {len(log.trial)} steps to {out}. Ending: {log.ending}."]
     if scored := log.assessment:
-        fitness = scored.fitness if math.isfinite(scored.fitness) else None
-        fields |= {"fitness": fitness, "signature": scored.signature, "unsure": scored.unsure}
+        fields |= {"fitness": scored.fitness, "signature": scored.signature, "unsure": scored.unsure}
         lines += [f"Fitness {scored.fitness:.3f}", *([f"Unsure: {scored.doubt}"] if scored.unsure else [])]
     return Result(fields, "\n".join(lines))

@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import ROBOT, Result, RobotOption
+from host.cli.common import Result, RobotOption
 from protocol.errors import InputError
 
-PANEL = ROBOT
 PASSWORD = "ETHOBOT_WIFI_PASSWORD"
 
 
@@ -35,7 +34,7 @@ def flash(
     from host.progress import progress
 
     network = (wifi, _password(wifi)) if wifi else None
-    with progress("Copying", 100) as report:
+    with progress("percent copied", 100) as report:
         flashed = flash(port, robot, driver, link, network, report)
     lines = [f"The agent is on the {flashed.board} ({flashed.size // 1000} kB), and restarts disarmed."]
     if flashed.kept:

@@ -1,6 +1,4 @@
-from host.cli.common import ROBOT, Result
-
-PANEL = ROBOT
+from host.cli.common import Result
 
 
 def key() -> Result:

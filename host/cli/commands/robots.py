@@ -1,9 +1,7 @@
 from dataclasses import asdict
 
-from host.cli.common import ROBOT, Result
+from host.cli.common import Result
 from host.cli.links import DriverOption, LinkOption, PortOption
-
-PANEL = ROBOT
 
 
 def robots(link: LinkOption = None, driver: DriverOption = None, port: PortOption = None) -> Result:
@@ -11,5 +9,7 @@ def robots(link: LinkOption = None, driver: DriverOption = None, port: PortOptio
     from host.lab.fleet import robots
 
     found = robots(link, driver, port)
-    lines = [f"{robot.name}: {robot.state}{', in use by a host' * robot.owned}" for robot in found]
+    lines = [
+        f"{robot.name}: {robot.state}" + (", in use by a host" if robot.owned else "") for robot in found
+    ]
     return Result({"robots": list(map(asdict, found))}, "\n".join(lines) or "No robot is on this broker.")

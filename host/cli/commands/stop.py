@@ -1,9 +1,7 @@
 from dataclasses import asdict
 
-from host.cli.common import ROBOT, Result
+from host.cli.common import Result
 from host.cli.links import DriverOption, LinkOption, PortOption
-
-PANEL = ROBOT
 
 
 def stop(link: LinkOption = None, driver: DriverOption = None, port: PortOption = None) -> Result:

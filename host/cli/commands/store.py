@@ -3,10 +3,8 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import ROBOT, Result
+from host.cli.common import Result
 from host.cli.links import DriverOption, LinkOption, PortOption
-
-PANEL = ROBOT
 
 
 def store(

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from host.files import write_atomically
+from host.files import check_output, write_atomically
 from host.lab.install.contents import PACKAGES, ROOT, choose_driver, package_sources
 from host.lab.key import host_key
 from protocol.errors import InputError
@@ -48,12 +48,12 @@ def bundle(
     out, choice = Path(out), choose_driver(robot, driver)
     if choice.spec.split(",")[0] == "rover":
         raise InputError("a rover's agent runs on its MicroPython board; use `ethobot flash`")
-    if out.exists() and not (out.is_file() and out.read_bytes().startswith(OPENING)):
-        raise InputError(f"{out} exists and is not a bundle; name a new file, such as agent.pyz")
+    check_output(out, lambda opening: opening.startswith(OPENING))
     settings: dict[str, Any] = {"driver": choice.spec, "hardware": choice.hardware, "port": port}
     if link:
-        Address.parse(link).require_name()
-        settings["link"] = link
+        address = Address.parse(link)
+        address.require_name()
+        settings |= {"link": link, "password": address.password}
     settings["key"] = host_key()
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as zipped:

@@ -15,7 +15,8 @@ from protocol.errors import InputError, JobError
 
 ATTEMPTS = 3  # opening the port resets some boards, which then miss the first Ctrl-C
 TIMEOUT = 10
-BYTECODE_VERSION = 6
+OLDEST_FIRMWARE, BYTECODE_VERSION = (1, 29), 6
+NOT_STARTED = "Its agent is not started; flash it again"
 REMOVE_AGENT = f"""
 import os
 def remove(path):
@@ -34,10 +35,10 @@ import gc, json, sys
 sys.modules.clear()
 gc.collect()
 sys.path.insert(0, "{FOLDER}")
-from robot_agent.board import load_driver
+from robot_agent.board import open_driver
 with open("{SETTINGS}") as file:
     settings = json.load(file)
-load_driver(settings["driver"], None, settings["hardware"]).close()
+open_driver(settings).close()
 if settings.get("wifi"):
     import network
 """
@@ -77,11 +78,12 @@ def _console(port: str) -> Iterator[SerialTransport]:
         yield console
     except TransportExecError as error:
         reason = error.error_output.strip().splitlines()[-1]
-        raise JobError(f"{port}: the board says {reason}. Its agent is not started; flash it again") from None
+        raise JobError(f"{port}: the board says {reason}. {NOT_STARTED}") from None
     except (TransportError, OSError) as error:
-        raise JobError(
-            f"{port}: the copy failed ({error}). Its agent is not started; flash it again"
-        ) from None
+        raise JobError(f"{port}: the copy failed ({error}). {NOT_STARTED}") from None
+    except KeyboardInterrupt as stop:
+        stop.add_note(f"{NOT_STARTED}.")
+        raise
     finally:
         with contextlib.suppress(OSError):  # a restarting board takes its USB port away
             console.close()
@@ -99,9 +101,9 @@ def _interrupt(console: SerialTransport) -> None:
 
 def _identify(console: SerialTransport) -> str:
     console.exec("import sys")
-    version, bytecode = console.eval("(sys.version, getattr(sys.implementation, '_mpy', 0) & 0xFF)")
-    if bytecode != BYTECODE_VERSION:
-        raise JobError(f"the board runs {version}, which cannot load the agent; install MicroPython 1.29")
+    version = console.eval("tuple(sys.implementation.version)[:2]")
+    if version < OLDEST_FIRMWARE or console.eval("sys.implementation._mpy & 0xFF") != BYTECODE_VERSION:
+        raise JobError("the board runs MicroPython {}.{}; install 1.29 from micropython.org".format(*version))
     return str(console.eval("sys.implementation._machine"))
 
 

@@ -42,9 +42,16 @@ def choose_driver(robot: Source | Robot | None, driver: str | None) -> DriverCho
         raise InputError(f"{robot if isinstance(robot, str | Path) else 'robot'}: {error}") from None
     modules: dict[str, Path] = {}
     parts = [_carried(name, modules) if ":" in name else name]
-    parts += [f"{key}={value}" for key, value in settings.items()]
+    parts += [f"{key}={value}" for key, value in (_limits(loaded) | settings).items()]
     parts += [f"{sensor}={_carried(source, modules)}" for sensor, source in sources.items()]
     return DriverChoice(",".join(parts), hardware, modules)
+
+
+def _limits(robot: Robot | None) -> dict[str, float]:
+    """By these the robot refuses a controller that was evolved for another body, or without its guard."""
+    if robot is None:
+        return {}
+    return {"diameter": robot.diameter} | ({"guard": 1} if robot.guard and robot.guard.enabled else {})
 
 
 def _carried(reference: str, modules: dict[str, Path]) -> str:

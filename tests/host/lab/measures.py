@@ -8,6 +8,7 @@ import numpy as np
 from host.controller import Controller
 from host.lab.connect import connect
 from host.lab.jobs import controllers_job
+from host.lab.robot import placing
 from tests.host.lab.rig import START, Rig
 from worlds.networks import Networks
 from worlds.setup import Setup
@@ -68,7 +69,7 @@ def upload_on_paced_line(rig, controller, baud):
         pace = rig.line.to_agent = rig.line.to_host = Pace(baud)
         began = time.monotonic()
         robot.upload(session, job)
-        session.request("load", {"steps": 1, "place": False})
+        session.request("load", {"steps": 1} | placing(None, False, 0))
         return time.monotonic() - began, pace.count
 
 

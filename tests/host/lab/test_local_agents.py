@@ -8,10 +8,12 @@ import sys
 
 import pytest
 
-from host.lab import field
+from host.lab import field, fleet
 from host.lab.connect import connect
 from host.lab.errors import TrialCut
 from host.lab.key import host_key
+from host.lab.session import Session
+from host.lab.twin import Twin
 from host.simulate import simulate
 from host.trial_file import read_trial
 from robot_agent import companion
@@ -51,6 +53,11 @@ def test_a_fast_twin_loses_no_row_and_moves_as_the_simulator_does(make_controlle
         assert again[name] == pytest.approx(simulated[name], abs=2e-4)
 
 
+def test_a_twin_can_be_another_robot_than_the_controllers(make_controller):
+    setup = make_controller().setup
+    assert Twin.parse("twin?robot=epuck").make_body(setup.world, setup.robot).sensors[0] == "ps0"
+
+
 def test_a_day_in_the_field_with_a_twin(make_controller, ethobot, tmp_path):
     for name in ("b", "a"):
         make_controller(name=name).save(tmp_path / "set" / f"{name}.controller")
@@ -82,18 +89,19 @@ def test_a_day_in_the_field_with_a_twin(make_controller, ethobot, tmp_path):
 
 
 def test_a_plugged_in_robot_stops_on_a_sensor_time_out(make_controller, tmp_path):
-    def unplug_its_sensors(done, status):
-        khepera.mute = True
+    def drop_a_reply(done, status):
+        if not dropped:
+            dropped.append(done)
+            khepera.replies.append(b"")
 
-    controller = make_controller()
+    controller, dropped = make_controller(), []
     with (
         KheperaEmulator() as khepera,
         connect(None, controller.setup, "khepera,timeout=1", khepera.port) as robot,
     ):
         with pytest.raises(TrialCut, match="fault") as cut:
-            robot.run(controller, 1000, START, out=tmp_path / "cut.csv", report=unplug_its_sensors)
+            robot.run(controller, 1000, START, out=tmp_path / "cut.csv", report=drop_a_reply)
         assert khepera.speeds == (0, 0)
-        khepera.mute = False
     assert any(request.startswith("D,") and request != "D,0,0" for request in khepera.requests)
     assert read_trial(tmp_path / "cut.csv")["ir1"].tolist() == [11] * len(cut.value.trial)
 
@@ -128,16 +136,24 @@ def test_a_signal_stops_the_wheels(tmp_path, ethobot, monkeypatch, interpreter, 
         assert not rig.is_moving()
 
 
-# The unix build has no timers.
-THREAD_AS_TIMER = """
-import _thread, sys, time
-class Machine:
+# The unix build as a Pico W whose Wi-Fi is absent, with a thread for its timer.
+AS_A_PICO = """
+import _thread, json, sys, time
+class Pico:
+    platform, implementation, modules, mem32, STA_IF = "rp2", sys.implementation, sys.modules, {}, 0
     class Timer:
         def __init__(self, number): pass
         def init(self, period, callback): _thread.start_new_thread(self.run, (period, callback))
         def run(self, period, callback):
             while True: time.sleep_ms(period); callback(self)
-sys.modules["machine"] = Machine
+    class WDT:
+        def __init__(self, *_, **__): pass
+        PM_NONE = feed = datetime = active = config = isconnected = disconnect = connect = __init__
+    RTC = WLAN = WDT
+    def load(file): return dict(json.load(file), wifi=["lab", ""], date=[2100, 1, 1])
+sys.modules["machine"] = sys.modules["network"] = Pico
+from robot_agent import board_watch
+board.sys = board.json = board_watch.sys = Pico
 """
 
 
@@ -145,7 +161,7 @@ sys.modules["machine"] = Machine
 def test_the_wheels_stop_while_a_users_driver_hangs(tmp_path, ethobot, interpreter):
     random_controller().save(tmp_path / "one.controller")
     driver = DRIVER.replace("BenchRobot", "HangingRobot"), "wheels"
-    with contextlib.closing(Rig(tmp_path, interpreter, "serial", THREAD_AS_TIMER, driver=driver)) as rig:
+    with contextlib.closing(Rig(tmp_path, interpreter, "serial", AS_A_PICO, driver=driver)) as rig:
         ethobot("store", tmp_path / "one.controller", "--link", rig.url)
         field.arm(rig.url, delay=0.1)
         wait_until(lambda: rig.wheels()[:, 2:].any() and not rig.is_moving())
@@ -160,10 +176,28 @@ def test_an_interrupted_host_ends_the_trial_and_keeps_every_row(tmp_path, monkey
     monkeypatch.setenv("ETHOBOT_KEY", KEY)
     interrupted = []
     with contextlib.closing(Rig(tmp_path, "cpython", "tcp")) as rig, connect(rig.url) as robot:
+        rig.line.to_host = lambda data: data + data  # so that a reply to `end` comes among the rows
         with pytest.raises(KeyboardInterrupt):
             robot.run(random_controller(), 6000, START, out=tmp_path / "cut.csv", report=interrupt_once)
         assert not rig.is_moving()
         assert len(read_trial(tmp_path / "cut.csv")) == rig.wheels()[:, 2:].any(axis=1).sum()
+
+
+def test_an_interrupted_arm_leaves_the_robot_at_rest(tmp_path, monkeypatch):
+    def interrupted_as_it_returns(session, kind, *arguments, **options):
+        result = request(session, kind, *arguments, **options)
+        if kind == "arm":
+            raise KeyboardInterrupt
+        return result
+
+    monkeypatch.setenv("ETHOBOT_KEY", KEY)
+    request = Session.request
+    monkeypatch.setattr(Session, "request", interrupted_as_it_returns)
+    with contextlib.closing(Rig(tmp_path, "micropython", "tcp")) as rig:
+        field.store(random_controller(), rig.url)
+        with pytest.raises(KeyboardInterrupt):
+            field.arm(rig.url, delay=30)
+        assert fleet.robots(rig.url)[0].state == "disarmed"
 
 
 def test_the_host_makes_a_private_key_once_and_an_agent_never_does(tmp_path, ethobot, capsys):
@@ -184,11 +218,13 @@ def test_the_host_makes_a_private_key_once_and_an_agent_never_does(tmp_path, eth
         (["--link", "mqtt://me:secret@127.0.0.1"], 2, "name the robot"),
         (["--link", "mqtt://me:secret@127.0.0.1/a+"], 2, "a robot's name"),
         (["--link", "mqtt://me:secret/word@127.0.0.1/a"], 2, "%2F"),
+        (["--link", "mqtt://me:12#secret@127.0.0.1/a"], 2, "%23"),
+        (["--link", "mqtt:/me:secret@127.0.0.1/a"], 2, "mqtt://HOST"),
+        (["--link", "me:secret@127.0.0.1/a"], 2, "mqtt://HOST"),
         (["--link", "./no-port?boud=9600"], 2, "takes baud"),
         (["--link", "./no-port?baud=1200"], 2, "9600 or more"),
         (["--link", "./no-port"], 1, "no such port"),
         (["--link", "twin:simulater"], 2, "did you mean `simulator`"),
-        (["--link", "twin?robot=epuck"], 2, "this robot has only ps0"),
         (["--driver", "kepera"], 2, "khepera"),
     ],
 )

@@ -100,9 +100,32 @@ def test_a_hardware_table_loads_no_code_and_raises_no_cap(cart):
             with closing(load_driver("khepera,timeout=5", robot.port, {"driver": named})) as driver:
                 assert (driver.max_speed, driver.sensors) == (Khepera.max_speed, Khepera.sensors)
         assert "cart" not in sys.modules
-    with pytest.raises(InputError, match="safeguard"):
-        load_driver("khepera", hardware={"max_speed": 1})
+    for safeguard in ({"max_speed": 1}, {"guard": 0}):
+        with pytest.raises(InputError, match="safeguard"):
+            load_driver("pioneer", hardware=safeguard)
     assert load_driver("cart:Cart,max_speed=0.9").max_speed == 0.9
+
+
+def test_the_limits_hold_with_added_sensors_too(cart):
+    with closing(load_driver("cart:Cart,guard=1,diameter=0.2,marker=cart:size")) as driver:
+        assert (driver.needs_guard, driver.diameter) == (True, 0.2)
+    with PioneerEmulator() as robot, closing(load_driver("pioneer,timeout=5,guard=0", robot.port)) as driver:
+        assert not driver.needs_guard
+
+
+def test_a_stop_reaches_the_robot_once_its_cable_is_back(tmp_path):
+    cable = tmp_path / "ttyUSB0"
+    with KheperaEmulator() as robot:
+        cable.symlink_to(robot.port)
+        driver = load_driver("khepera,timeout=5", str(cable))
+        cable.unlink()
+    with pytest.raises(DriverError, match="check the cable"):
+        driver.stop()
+    with KheperaEmulator() as robot, closing(driver):
+        robot.speeds = (5, 5)
+        cable.symlink_to(robot.port)
+        driver.stop()
+        assert robot.speeds == (0, 0)
 
 
 def test_a_function_supplies_the_pioneers_marker(cart):

@@ -43,12 +43,27 @@ def test_motors_ramps_and_ceilings_are_set_before_it_drives(pioneer):
     driver.start([])
     driver.drive(0.1, 0.3)
     until(lambda: robot.turn_rate)
+    assert driver.silence_limit == 0.3
     assert (robot.enabled, robot.velocity, robot.turn_rate) == (1, 200, 19)  # 0.1 m/s x 0.0034/mm in degrees
     ramp = round(1000 * Robot.load("pioneer").motors.acceleration)
     assert {(5, ramp), (5, -ramp), (23, 117), (23, -117), (6, 500), (10, 98)} <= set(robot.commands)
 
     driver.stop()
     until(lambda: robot.commands[-2:] == [(29, None), (55, None)])
+
+
+@pytest.mark.parametrize(
+    ("change", "guarded"),
+    [
+        ({}, True),
+        ({"guard": {"enabled": False}}, False),
+        ({"guard": {"stop": 0.0, "slow": 0.01}}, False),
+        ({"sensors": [{"name": "sonar", "range": 5, "poses": [[0.2, 0, 0]]}]}, False),
+    ],
+)
+def test_only_a_guard_that_heeds_the_front_sonars_in_time_counts(pioneer, make_controller, change, guarded):
+    controller = make_controller({"size": [6, 6]}, {"base": "pioneer"} | change)
+    assert pioneer[1].needs_guard and pioneer[1].is_guarded(controller.program()) == guarded
 
 
 def test_closing_stops_and_disconnects():
@@ -89,13 +104,8 @@ def test_a_contact_in_one_packet_is_not_missed(pioneer, monkeypatch, stall_bytes
 def test_a_connection_left_open_is_taken_over_without_resuming_its_speed(monkeypatch):
     monkeypatch.setattr(pioneer_line, "STREAM_SILENCE", 0.7)
     with PioneerEmulator() as robot:
-        robot.synced, robot.open, robot.enabled, robot.velocity, robot.watchdog_expired = (
-            3,
-            True,
-            1,
-            400,
-            True,
-        )
+        robot.synced, robot.open, robot.enabled = 3, True, 1
+        robot.velocity, robot.watchdog_expired = 400, True
         with closing(load_driver(PATIENT, robot.port)):
             assert robot.open
             assert not robot.resumed

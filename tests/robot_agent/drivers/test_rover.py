@@ -36,7 +36,8 @@ def pulse(pin, count, direction):
     for _ in range(count):
         handlers[pin](None)
 
-rover = load_driver("rover", None, json.loads({hardware!r}))
+hardware = json.loads({hardware!r})
+rover = load_driver("rover", None, hardware)
 """
 
 
@@ -79,6 +80,24 @@ def test_encoders_count_both_ways_without_allocating():
         report(*rover.odometers())
     """
     assert on_board(script)[0] == pytest.approx([0.055, -0.022])
+
+
+def test_an_esp32_counts_in_hardware_or_else_without_the_second_pin():
+    script = """
+        from robot_agent.drivers import rover_parts
+        class Esp32: platform = "esp32"
+        class Counter:
+            def __init__(self, unit, a, b):
+                self.value = lambda: {(0, 6, 7): 100, (1, 8, 9): -40}[unit, a.number, b.number]
+        rover_parts.sys = Esp32
+        rover = load_driver("rover", None, hardware)
+        rover.drive(0.1, -0.1)
+        pulse(6, 100, -1), pulse(8, 40, 1)
+        report(*rover.odometers())
+        machine.Encoder = Counter
+        report(*load_driver("rover", None, hardware).odometers())
+    """
+    assert on_board(script) == [pytest.approx([0.055, -0.022])] * 2
 
 
 def test_encoders_make_up_for_a_weak_motor_and_a_reversed_one_cannot_run_away():

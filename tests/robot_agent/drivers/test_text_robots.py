@@ -160,5 +160,5 @@ def test_a_robot_that_is_off_is_reported():
 
 
 def test_two_agents_cannot_share_a_port(khepera):
-    with pytest.raises(InputError, match="no other program"):
+    with pytest.raises(InputError, match="another program is using"):
         load_driver("khepera", khepera[0].port)

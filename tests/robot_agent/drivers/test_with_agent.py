@@ -42,6 +42,13 @@ def test_a_controller_for_another_make_is_refused(deploy):
         assert "ir0" in deploy("epuck", robot, "khepera", status=2)
 
 
+def test_a_pioneer_refuses_a_controller_without_a_guard(deploy):
+    with PioneerEmulator() as robot:
+        error = deploy("pioneer", robot, {"base": "pioneer", "guard": {"enabled": False}}, status=2)
+    assert "without a collision guard" in error
+    assert not robot.enabled and not any(number == 4 for number, _ in robot.commands)
+
+
 def test_a_pioneer_without_a_marker_detector_is_refused_and_told_how_to_add_one(deploy):
     with PioneerEmulator() as robot:
         error = deploy("pioneer", robot, "pioneer", status=2, task={"inputs": ["range", "marker"]})

@@ -1,3 +1,4 @@
+import json
 import signal
 import subprocess
 import sys
@@ -13,6 +14,13 @@ HOMING = {
     "battery": {"steps": 100, "sensor": "marker", "threshold": 0.2},
 }
 ROOM = {"size": [6, 6], "starts": [[3, 3, 0]]}
+CAMERA = """
+from robot_agent.drivers.pioneer import Pioneer
+Pioneer.silence_limit = 1.0  # for a busy machine; test_control.py holds the real limit on a clock of its own
+
+def size():
+    return 0.25
+"""
 BARE_PYTHON = [sys.executable, "-I", "-S"]  # no installed package, no environment
 
 
@@ -25,7 +33,7 @@ def test_one_file_drives_a_pioneer_with_its_marker_detector_on_a_bare_python(
     ethobot, make_controller, tmp_path
 ):
     make_controller(ROOM, "pioneer", HOMING).save(controller := tmp_path / "a.controller")
-    (camera := tmp_path / "camera.py").write_text("def size():\n    return 0.25\n")
+    (camera := tmp_path / "camera.py").write_text(CAMERA)
     with PioneerEmulator() as robot:
         options = ["--driver", f"pioneer,timeout=5,marker={camera}:size", "--port", robot.port]
         file = ethobot("bundle", "--out", tmp_path / "agent.pyz", *options, "--link", "tcp://127.0.0.1:0")[
@@ -54,10 +62,20 @@ def test_its_libraries_work_from_the_archive_and_only_its_owner_can_read_it(etho
     assert not any("numpy" in name or name.startswith("host") for name in zipfile.ZipFile(file).namelist())
 
 
+def test_it_carries_the_robots_size_and_guard_and_a_password_from_the_environment(
+    ethobot, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("ETHOBOT_MQTT_PASSWORD", "secret")
+    file, link = tmp_path / "agent.pyz", "mqtt://lab@127.0.0.1/one"
+    told = ethobot("bundle", "--robot", "pioneer", "--link", link, "--out", file)
+    assert told["driver"] == "pioneer,diameter=0.72,guard=1" and "secret" not in str(told)
+    assert json.loads(zipfile.ZipFile(file).read("settings.json"))["password"] == "secret"
+
+
 def test_it_replaces_only_bundles(ethobot, tmp_path):
     for _ in range(2):
         ethobot("bundle", "--driver", "khepera", "--out", tmp_path / "agent.pyz")
     (mine := tmp_path / "mine.py").write_text("mine")
-    assert "is not a bundle" in ethobot("bundle", "--driver", "khepera", "--out", mine, status=2)["error"]
+    assert "did not make it" in ethobot("bundle", "--driver", "khepera", "--out", mine, status=2)["error"]
     assert mine.read_text() == "mine"
     assert "name the driver" in ethobot("bundle", "--out", tmp_path / "agent.pyz", status=2)["error"]
