@@ -30,7 +30,10 @@ def progress(title: str, total: int) -> Iterator[Report]:
         console=Console(stderr=True),
     ) as bar:
         task = bar.add_task(title, total=total, status="")
-        yield lambda done, status: bar.update(task, completed=done, status=status)
+        try:
+            yield lambda done, status: bar.update(task, completed=done, status=status)
+        finally:
+            bar.update(task, visible=bar.tasks[0].completed > 0)  # a job that was refused leaves no bar
 
 
 def _plain_lines(title: str, total: int) -> Report:

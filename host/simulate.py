@@ -8,8 +8,8 @@ import numpy as np
 
 from host.behavior.signatures import cell_numbers, signature
 from host.controller import Controller, load_set
+from host.files import check_output
 from host.trial_file import write_trial
-from protocol.errors import InputError
 from worlds.descriptions import Source
 from worlds.fitness import Fitness, load_fitness
 from worlds.networks import Networks
@@ -36,23 +36,11 @@ def simulate(
 ) -> Simulation:
     """`start` is x, y and degrees. What is not given is as the controller was evolved."""
     members = load_set(controller)
-    if out is not None:
-        _refuse_to_lose(Path(out))
+    check_output(out, replaceable=lambda opening: b",simulator," in opening)  # never a robot's trial
     setup = members[0].setup.changed(world, steps)
     episodes = Episodes(np.arange(len(members))[None], setup.start_pose(start)[None], np.array([seed]))
-    simulator = Simulator(setup, load_fitness(fitness) if isinstance(fitness, str) else fitness, threads=1)
+    simulator = Simulator(setup, load_fitness(fitness), threads=1)
     [(trial, earned)] = simulator.trials(Networks.join([member.network for member in members]), episodes)
     if out is not None:
         write_trial(trial, Path(out))
     return Simulation(trial, earned, cell_numbers(signature(trial, setup.world)))
-
-
-def _refuse_to_lose(path: Path) -> None:
-    """A simulated trial can be made again, so it may be replaced. A robot's trial or any other file cannot."""
-    if path.is_dir():
-        raise InputError(f"{path} is a folder; name a CSV file")
-    if path.exists():
-        with path.open("rb") as file:
-            opening = file.read(10_000)
-        if opening and b",simulator," not in opening:
-            raise InputError(f"{path} exists and is not a simulated trial; choose another name or remove it")

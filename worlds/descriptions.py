@@ -1,7 +1,9 @@
 """Reading descriptions: TOML files, built in or the user's, checked against a model."""
 
 import difflib
+import io
 import os
+import re
 import tomllib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -41,7 +43,8 @@ def blaming(origin: object) -> Iterator[None]:
     try:
         yield
     except (InputError, RepeatedKeyError) as error:
-        raise InputError(f"{origin}: {error}") from None
+        message = str(error).removeprefix(f"{origin}: ")  # as when a file is its own base
+        raise InputError(f"{origin}: {message}") from None
 
 
 def one_of(what: str, known: Iterable[str]) -> BeforeValidator:
@@ -162,12 +165,19 @@ def read_limited(path: Path, limit: int) -> bytes:
 def read_toml(path: Path) -> dict[str, Any]:
     with blaming(path):
         try:
-            fields = tomllib.loads(read_limited(path, MAX_FILE_BYTES).decode("utf-8-sig"))
+            text = io.TextIOWrapper(io.BytesIO(read_limited(path, MAX_FILE_BYTES)), "utf-8-sig").read()
+            fields = tomllib.loads(text)
         except UnicodeDecodeError:
             raise InputError("not UTF-8 text; save it as UTF-8") from None
         except (ValueError, RecursionError) as error:
-            raise InputError(f"not valid TOML: {error}") from None
+            raise InputError(f"not valid TOML: {error}{_quoted_line(text, error)}") from None
         return plain_keys(fields)
+
+
+def _quoted_line(text: str, error: Exception) -> str:
+    """With escapes, which show a curly quote or a no-break space for what it is."""
+    found = re.search(r"at line (\d+), column", str(error))
+    return "\n    " + ascii(text.split("\n")[int(found[1]) - 1][:100])[1:-1] if found else ""
 
 
 def plain_keys(fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -5,7 +5,7 @@ A user's function has the same form as these, and the same function scores simul
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
 import numpy as np
 
@@ -116,6 +116,12 @@ def builtin_fitness(name: str) -> Fitness:
     return BUILTIN[name.strip().lower()]
 
 
-def load_fitness(name: str) -> Fitness:
+@overload
+def load_fitness(fitness: Fitness | str) -> Fitness: ...
+@overload
+def load_fitness(fitness: None) -> None: ...
+def load_fitness(fitness: Fitness | str | None) -> Fitness | None:
     """A built-in fitness, or `file.py:function`. Only for a name from the user's own experiment or command."""
-    return load_function(name) if is_reference(name) else builtin_fitness(name)
+    if not isinstance(fitness, str):
+        return fitness
+    return load_function(fitness) if is_reference(fitness) else builtin_fitness(fitness)

@@ -2,7 +2,7 @@
 
 import math
 from functools import cached_property
-from itertools import product
+from itertools import chain, product
 
 import numpy as np
 
@@ -22,11 +22,18 @@ class FreeSpace:
         self.world, self.robot = world, robot
         self._capsules = world.capsules()
 
-    def clearance(self, points: np.ndarray) -> np.ndarray:
-        """The gap between the body and the nearest obstacle at rows of x, y; negative where it does not fit."""
-        points = np.array(np.asarray(points)[..., :2], float, order="C").reshape(-1, 2)
-        distances = np.full(len(points), np.inf)
-        _lower_distances(points, self._capsules, distances)
+    def clearance(self, points: np.ndarray, within: float = np.inf) -> np.ndarray:
+        """The gap between the body and the nearest obstacle at rows of x, y; negative where it does not fit.
+
+        Obstacles farther than `within` from a point may be overlooked, which is far quicker.
+        """
+        points = np.asarray(points, float)[..., :2].reshape(-1, 2)
+        order, distances = np.argsort(points[:, 1], kind="stable"), np.full(len(points), np.inf)
+        heights, reach = self._capsules[:, [1, 3]], self._capsules[:, 4] + within
+        firsts = np.searchsorted(points[order, 1], heights.min(axis=1) - reach)
+        ends = np.searchsorted(points[order, 1], heights.max(axis=1) + reach, "right")
+        _lower_distances(points[order], self._capsules, firsts, ends, distances)
+        distances[order] = distances.copy()
         return np.where(self._in_solid(points), -distances, distances) - self.robot.radius
 
     def check(self, start: tuple[float, ...] | np.ndarray, origin: str = "start") -> None:
@@ -39,6 +46,10 @@ class FreeSpace:
                 f"{origin}: at ({x:g}, {y:g}) robot {self.robot.name} is inside a wall or obstacle of world "
                 f"{self.world.name}; move it by {-gap:.3f} m or more"
             )
+
+    def check_room(self) -> None:
+        """Refuse now what `random_starts` would refuse later."""
+        self._reachable  # noqa: B018
 
     def starts(self) -> np.ndarray:
         """Rows of x, y and radians: the world's own, checked, or else well spread ones."""
@@ -56,17 +67,15 @@ class FreeSpace:
 
     def reachable_tiles(self, tile: float) -> int:
         """The center can only just enter some, so each free pixel's neighbors are tried at their nearest point."""
-        points, found = self._points(np.flatnonzero(self._reachable)), np.empty(0, np.int64)
+        points = self._points(np.flatnonzero(self._reachable))
+        found = np.zeros([int(side / tile) + 1 for side in self.world.size], bool)
+        found[tuple((points / tile).astype(np.int32).T)] = True
         for step in product((0, -self._pitch, self._pitch), repeat=2):
-            tiles = ((points + step) / tile).astype(np.int64)
-            keys = tiles[:, 0] << 32 | tiles[:, 1]
-            new = ~np.isin(keys, found)
-            if any(step):
-                new[new] = (
-                    self.clearance(points[new].clip(tiles[new] * tile, (tiles[new] + 1) * tile)) > TOUCH
-                )
-            found = np.union1d(found, keys[new])
-        return len(found)
+            tiles = ((points + step).clip(0, self.world.size) / tile).astype(np.int32)
+            new = ~found[tuple(tiles.T)]
+            nearest = points[new].clip(tiles[new] * tile, (tiles[new] + 1) * tile)
+            found[tuple(tiles[new][self.clearance(nearest, self.robot.diameter) > TOUCH].T)] = True
+        return int(found.sum())
 
     def _spread_starts(self) -> np.ndarray:
         """Each is the farthest of many random poses from those before it, and from the goal."""
@@ -81,9 +90,19 @@ class FreeSpace:
 
     def _in_solid(self, points: np.ndarray) -> np.ndarray:
         solid = np.asarray(((points < 0) | (points > self.world.size)).any(axis=1))
-        for corners in self.world.polygons:
-            _mark_inside(points, np.array(corners), solid)
+        if self.world.polygons:
+            import shapely  # most worlds have none, and start sooner without it
+
+            solid[shapely.STRtree(shapely.points(points)).query(self._polygons, "intersects")[1]] = True
         return solid
+
+    @cached_property
+    def _polygons(self) -> np.ndarray:
+        import shapely
+
+        polygons = self.world.polygons
+        owners = np.arange(len(polygons)).repeat([len(corners) for corners in polygons])
+        return shapely.polygons(shapely.linearrings(list(chain(*polygons)), indices=owners))
 
     @cached_property
     def _pitch(self) -> float:
@@ -93,7 +112,7 @@ class FreeSpace:
         pitch = max(pitch, math.sqrt(width * height / MAX_PIXELS))
         if pitch >= self.robot.diameter:
             raise InputError(
-                f"world {self.world.name} is too large for so small a robot; check `size` (meters)"
+                f"world {self.world.name} is too large for robot {self.robot.name}; check their sizes (meters)"
             )
         return pitch
 
@@ -109,10 +128,8 @@ class FreeSpace:
     @cached_property
     def _reachable(self) -> np.ndarray:
         """Pixels connected to the world's starts or, with none, the largest free region."""
-        regions, stack = (
-            np.where(self._gaps > 0, np.int32(-1), np.int32(0)),
-            np.empty(self._gaps.size, np.int32),
-        )
+        regions = np.where(self._gaps > 0, np.int32(-1), np.int32(0))
+        stack = np.empty(self._gaps.size, np.int32)
         firsts = np.zeros(self._gaps.size + 1, np.int32)
         count = _number_regions(regions, stack, firsts)
         sizes = np.bincount(regions.ravel(), minlength=count + 1)
@@ -140,38 +157,25 @@ class FreeSpace:
 
 
 @kernel
-def _lower_distances(points: np.ndarray, capsules: np.ndarray, distances: np.ndarray) -> None:
+def _lower_distances(
+    points: np.ndarray, capsules: np.ndarray, firsts: np.ndarray, ends: np.ndarray, distances: np.ndarray
+) -> None:
     for index in range(len(capsules)):
-        for point in range(len(points)):
-            distances[point] = min(
-                distances[point], distance_to_capsule(points[point, 0], points[point, 1], capsules, index)
-            )
+        for point in range(firsts[index], ends[index]):
+            distance = distance_to_capsule(points[point, 0], points[point, 1], capsules, index)
+            distances[point] = min(distances[point], distance)
 
 
 @kernel
 def _lower_pixels(distances: np.ndarray, pitch: float, capsules: np.ndarray, limit: float) -> None:
     for index in range(len(capsules)):
         first_row, end_row = cells_around(capsules, index, 1, limit, pitch, distances.shape[0])
-        first_column, end_column = cells_around(capsules, index, 0, limit, pitch, distances.shape[1])
         for row in range(first_row, end_row):
-            for column in range(first_column, end_column):
+            column, end_column = cells_around(capsules, index, 0, limit, pitch, distances.shape[1])
+            while column < end_column:
                 distance = distance_to_capsule((column + 0.5) * pitch, (row + 0.5) * pitch, capsules, index)
                 distances[row, column] = min(distances[row, column], distance)
-
-
-@kernel
-def _mark_inside(points: np.ndarray, corners: np.ndarray, inside: np.ndarray) -> None:
-    for point in range(len(points)):
-        x, y, crossings = points[point, 0], points[point, 1], 0
-        for corner in range(len(corners)):
-            x1, y1, x2, y2 = (
-                corners[corner - 1, 0],
-                corners[corner - 1, 1],
-                corners[corner, 0],
-                corners[corner, 1],
-            )
-            crossings += (y1 > y) != (y2 > y) and x < x1 + (y - y1) * (x2 - x1) / (y2 - y1)
-        inside[point] |= crossings % 2 == 1
+                column += max(1, int((distance - limit) / pitch))  # a slanted wall's box is mostly empty
 
 
 @kernel

@@ -1,6 +1,7 @@
 """A differential-drive robot with a round body. Positions are meters, x forward and y to the left."""
 
 import math
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -11,7 +12,7 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from protocol.program import LARGEST, MAX_SENSORS
-from worlds.descriptions import Description, Table, one_of
+from worlds.descriptions import Description, Lowercase, Table, one_of
 from worlds.trial import RESERVED_COLUMNS
 
 # What each kind of sensor responds to:
@@ -35,7 +36,7 @@ Gain = Annotated[float, Field(ge=-2, le=2)]
 class SensorGroup(Table):
     """Sensors of one model. Several are named `name`0, `name`1 and so on; a single one is just `name`."""
 
-    name: str = Field(pattern=r"^[a-z][a-z0-9_]{0,23}$")
+    name: Annotated[str, Lowercase]
     kind: Annotated[str, one_of("sensor kind", SENSOR_KINDS)] = "range"
     poses: list[tuple[Offset, Offset, float]] = Field(
         default=[(0.0, 0.0, 0.0)], min_length=1, max_length=MAX_SENSORS
@@ -54,6 +55,8 @@ class SensorGroup(Table):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
+        if not re.fullmatch("[a-z][a-z0-9_]{0,23}", self.name):
+            raise ValueError("`name` takes up to 24 of a to z, digits and _, and starts with a letter")
         if self.kind == "range" and (self.range is None) == (self.response is None):
             raise ValueError("a range sensor needs either `range` (meters) or a `response` table")
         if any(before[0] >= after[0] for before, after in pairwise(self.response or [])):

@@ -10,8 +10,8 @@ import numpy as np
 
 from protocol.errors import InputError
 from protocol.rules import OUTPUT_COUNTS
-from worlds.descriptions import Source, unknown
-from worlds.robot import SENSOR_KINDS, Robot, Sensor
+from worlds.descriptions import Source, blaming, unknown
+from worlds.robot import SENSOR_KINDS, Guard, Robot, Sensor
 from worlds.task import Task
 from worlds.world import World
 
@@ -37,7 +37,8 @@ class Setup:
     def changed(self, world: Source | World | None = None, steps: int | None = None) -> "Setup":
         """The same in another world, or for another number of steps."""
         task = self.task if steps is None else Task.checked(self.task.plain() | {"steps": steps}, "steps")
-        return Setup(self.world if world is None else World.load(world), self.robot, task)
+        with blaming("--world"):
+            return Setup(self.world if world is None else World.load(world), self.robot, task)
 
     def start_pose(self, start: tuple[float, float, float] | None = None) -> np.ndarray:
         """x, y and radians from a user's x, y and degrees, checked; the world's first start by default."""
@@ -113,6 +114,10 @@ class Setup:
             "guard": self._guard_wiring(),
         }
 
+    @property
+    def _guard(self) -> Guard | None:
+        return self.robot.guard if self.robot.guard and self.robot.guard.enabled else None
+
     def _select(self, wanted: str, key: str) -> list[Sensor]:
         sensors = self.robot.all_sensors
         found = [s for s in sensors if s.name == wanted or (s.kind == wanted and s.is_input)]
@@ -129,7 +134,7 @@ class Setup:
         return self._select(self.task.battery.sensor, "battery.sensor") if self.task.battery else []
 
     def _guard_sensors(self, side: int) -> list[Sensor]:
-        if not (self.robot.guard and self.robot.guard.enabled):
+        if not self._guard:
             return []
         return [
             sensor
@@ -139,8 +144,7 @@ class Setup:
         ]
 
     def _stall_sensors(self) -> list[Sensor]:
-        guarded = self.robot.guard and self.robot.guard.enabled
-        return [sensor for sensor in self.robot.all_sensors if guarded and sensor.kind == "stall"]
+        return [sensor for sensor in self.robot.all_sensors if self._guard and sensor.kind == "stall"]
 
     def _battery_wiring(self) -> dict[str, Any] | None:
         if not self.task.battery:
@@ -149,8 +153,7 @@ class Setup:
         return self.task.battery.model_dump(exclude={"sensor"}) | {"sensors": sensors}
 
     def _guard_wiring(self) -> dict[str, Any] | None:
-        guard = self.robot.guard
-        if not (guard and guard.enabled):
+        if not (guard := self._guard):
             return None
         ahead, behind = (
             [

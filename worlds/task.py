@@ -7,7 +7,8 @@ from pydantic import Field
 
 from protocol.rules import OUTPUT_COUNTS
 from worlds.descriptions import Description, Lowercase, Table, merge, one_of
-from worlds.user_code import located
+from worlds.fitness import BUILTIN
+from worlds.user_code import located, one_of_or_own
 
 MAX_STEPS = 1_000_000
 
@@ -25,7 +26,7 @@ class Task(Description):
     kind = "task"
     builtin_folder = Path(__file__).parent / "builtin" / "tasks"
 
-    fitness: str = "navigation"  # a built-in name, or the user's `file.py:function`
+    fitness: Annotated[str, one_of_or_own("fitness", BUILTIN)] = "navigation"
     steps: int = Field(default=4000, ge=1, le=MAX_STEPS)
     epochs: int = Field(default=4, ge=1, le=100)
     inputs: list[Annotated[str, Lowercase]] = Field(default=["range"], min_length=1)  # sensor kinds or names

@@ -4,9 +4,11 @@ import inspect
 import os
 import runpy
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any
+
+from pydantic import BeforeValidator
 
 from protocol.errors import InputError
 from worlds.descriptions import unknown
@@ -14,6 +16,20 @@ from worlds.descriptions import unknown
 
 def is_reference(name: str) -> bool:
     return ".py" in name
+
+
+def one_of_or_own(what: str, known: Iterable[str]) -> BeforeValidator:
+    """Annotates a field that takes one of the `known` words, or the user's `file.py:function`."""
+
+    def check(name: object) -> object:
+        if is_reference(str(name)):
+            return name
+        spellings = {word.replace("_", "-"): word for word in known}
+        if word := spellings.get(str(name).strip().lower().replace("_", "-")):
+            return word
+        raise ValueError(f"{unknown(what, name, known)} (or give your own as FILE.py:FUNCTION)")
+
+    return BeforeValidator(check)
 
 
 def located(name: Any, folder: Path) -> Any:

@@ -1,5 +1,6 @@
 """The arena, in meters from its lower-left corner; headings are degrees counterclockwise from +x."""
 
+import math
 from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -12,6 +13,7 @@ from worlds.traps import generated_world
 
 MAX_SIDE = 1000.0
 MAX_OBSTACLES = 200_000
+MAX_CROSSINGS, MAX_COVERS = 2000, 20  # these bound the time that sorting obstacles into cells takes
 MAX_FEATURES = 64  # lamps, markers or zones
 
 Coordinate = Annotated[float, Field(ge=-MAX_SIDE, le=2 * MAX_SIDE)]
@@ -74,9 +76,19 @@ class World(Description):
     route: list[Point] = Field(default=[], max_length=1000)  # a circuit's checkpoints, in order
 
     @model_validator(mode="after")
-    def _within_limit(self) -> Self:
+    def _within_limits(self) -> Self:
         if sum(map(len, self.walls + self.polygons)) > MAX_OBSTACLES:
             raise ValueError(f"walls and polygons have more than the limit of {MAX_OBSTACLES} corners")
+        area = math.prod(self.size)
+        length = sum(math.dist(*ends) for line in self._lines() for ends in pairwise(line))
+        if length > MAX_CROSSINGS * math.sqrt(area):
+            raise ValueError(
+                f"end to end, the walls would cross the world over {MAX_CROSSINGS} times; remove some"
+            )
+        if sum(min(math.pi * circle.radius**2, area) for circle in self.circles) > MAX_COVERS * area:
+            raise ValueError(
+                f"the circles would cover the world over {MAX_COVERS} times; check their `radius`"
+            )
         return self
 
     @classmethod
@@ -89,10 +101,8 @@ class World(Description):
 
     def segments(self) -> np.ndarray:
         """Every straight wall, the border included, as rows of x1, y1, x2, y2."""
-        width, height = self.size
-        border = [(0.0, 0.0), (width, 0.0), (width, height), (0.0, height)]
-        lines = self.walls + [[*corners, corners[0]] for corners in [border, *self.polygons]]
-        return np.array([(*start, *end) for line in lines for start, end in pairwise(line) if start != end])
+        ends = (pair for line in self._lines() for pair in pairwise(line))
+        return np.array([(*start, *end) for start, end in ends if start != end])
 
     def discs(self) -> np.ndarray:
         """Every round obstacle, as rows of x, y, radius."""
@@ -101,3 +111,8 @@ class World(Description):
     def capsules(self) -> np.ndarray:
         """Walls, then round obstacles, as rows of x1, y1, x2, y2 and the radius around that line."""
         return np.vstack([np.pad(self.segments(), ((0, 0), (0, 1))), self.discs()[:, [0, 1, 0, 1, 2]]]).copy()
+
+    def _lines(self) -> list[list[tuple[float, float]]]:
+        width, height = self.size
+        border = [(0.0, 0.0), (width, 0.0), (width, height), (0.0, height)]
+        return self.walls + [[*corners, corners[0]] for corners in [border, *self.polygons]]

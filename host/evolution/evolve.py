@@ -2,22 +2,22 @@
 
 import logging
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from host.behavior.judge import examine
 from host.evolution import run_writer, storage
 from host.evolution.experiment import Experiment
-from host.evolution.folder import claim
 from host.evolution.loop import Evolution
 from host.evolution.own_distance import OwnDistance
 from host.evolution.run import CHECKPOINT, EXPERIMENT, HEADER, Run
 from host.evolution.scoring import Scorer, SimulatedScorer
+from host.files import claim
 from host.progress import Report, silent
 from protocol.errors import InputError
 from worlds.descriptions import Source
-from worlds.fitness import load_fitness
+from worlds.fitness import Fitness, load_fitness
 from worlds.user_code import is_reference, load_function
 
 SECONDS_BETWEEN_CHECKPOINTS = 5.0
@@ -31,7 +31,7 @@ def evolve(
     settings: Mapping[str, Any] | None = None,
     threads: int | None = None,
     resume: bool = False,
-    fitness: Callable[..., Any] | None = None,
+    fitness: Fitness | None = None,
     distance: OwnDistance | None = None,
     scorer: Scorer | None = None,
     report: Report = silent,
@@ -43,7 +43,7 @@ def evolve(
     """
     experiment = _with_settings(Experiment.load(experiment), settings or {}, seed, fitness, distance)
     experiment.check_setup()
-    simulated = SimulatedScorer(experiment.setup, fitness or load_fitness(experiment.task.fitness), threads)
+    simulated = SimulatedScorer(experiment.setup, load_fitness(fitness or experiment.task.fitness), threads)
     if is_reference(experiment.method):
         distance = distance or load_function(experiment.method)
     run = run_experiment(experiment, Path(out), simulated, distance, resume, scorer, report)
@@ -63,7 +63,7 @@ def run_experiment(
     scorer = scorer or simulated
     header = run_writer.header(scorer.name, (simulated.fitness, distance), experiment)
     evolution = None if resume and (folder / CHECKPOINT).exists() else Evolution(experiment, distance)
-    with claim(folder, HEADER, "run", resume=True):
+    with claim(folder, HEADER, "run"):
         if (folder / EXPERIMENT).exists() and _has_progress(run := Run(folder)):
             if not resume:
                 raise InputError(
@@ -88,16 +88,14 @@ def run_experiment(
 
 def _has_progress(run: Run) -> bool:
     """A simulated run that failed in its first generation holds nothing, and may begin again as another."""
-    return (
-        run.finished or (run.folder / CHECKPOINT).exists() or run.header["scored_by"] != SimulatedScorer.name
-    )
+    return run.finished or (run.folder / CHECKPOINT).exists() or run.header.scored_by != SimulatedScorer.name
 
 
 def _with_settings(
     experiment: Experiment,
     settings: Mapping[str, Any],
     seed: int | None,
-    fitness: Callable[..., Any] | None,
+    fitness: Fitness | None,
     distance: OwnDistance | None,
 ) -> Experiment:
     changes = dict(settings) | ({} if seed is None else {"seed": seed})

@@ -6,23 +6,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, model_validator
 
 from host.evolution.genomes import Layout
 from host.evolution.methods import DEFAULT_METHOD, METHODS
 from host.evolution.settings import Breeding
 from protocol.errors import InputError
 from protocol.program import MAX_LINKS, MAX_NODES
-from worlds.descriptions import Description, Source, blaming, merge, one_of, plain_keys, unknown
+from worlds.descriptions import Description, Source, blaming, merge, one_of, plain_keys
 from worlds.robot import Robot
 from worlds.setup import Setup
 from worlds.task import Task
-from worlds.user_code import is_reference, located
+from worlds.user_code import is_reference, located, one_of_or_own
 from worlds.world import World
 
 PARTS: dict[str, type[Description]] = {"world": World, "robot": Robot, "task": Task}
 DEFAULT_PARTS = {"robot": "khepera", "task": "navigation"}
 MAX_POPULATION = 100_000
+MAX_GENES = MAX_EPISODES = 10_000_000  # each takes over 100 bytes
 
 
 class Experiment(Description):
@@ -32,7 +33,7 @@ class Experiment(Description):
     world: World
     robot: Robot
     task: Task
-    method: str = DEFAULT_METHOD  # or the user's behavior distance, as `file.py:function`
+    method: Annotated[str, one_of_or_own("method", METHODS)] = DEFAULT_METHOD  # or a behavior distance
     population: int = Field(100, ge=2, le=MAX_POPULATION)
     generations: int = Field(50, ge=1, le=1_000_000)
     seed: int = Field(0, ge=0, lt=2**63)
@@ -43,20 +44,21 @@ class Experiment(Description):
     start_from: str | None = None  # a run folder whose champions found the first generation
     breeding: Breeding = Field(default_factory=Breeding)
 
-    @field_validator("method")
-    @classmethod
-    def _known_method(cls, method: str) -> str:
-        name = method.strip().lower().replace("_", "-")
-        if name not in METHODS and not is_reference(method):
-            raise ValueError(unknown("method", method, METHODS) + " (or give a distance as FILE.py:FUNCTION)")
-        return name if name in METHODS else method
-
     @model_validator(mode="after")
-    def _network_fits(self) -> Self:
+    def _within_limits(self) -> Self:
         nodes = self.layout.first_hidden + self.first_hidden_nodes
-        if nodes > MAX_NODES or len(self.layout.links(self.first_hidden_nodes)[0]) > MAX_LINKS:
+        links = len(self.layout.links(self.first_hidden_nodes)[0])
+        if nodes > MAX_NODES or links > MAX_LINKS:
             raise ValueError(
                 f"a network is limited to {MAX_NODES} nodes and {MAX_LINKS} links; lower `hidden`"
+            )
+        if self.population * links > MAX_GENES:
+            raise ValueError(
+                f"`population` times the {links} links of a network is over the limit of {MAX_GENES:,}"
+            )
+        if self.population * self.task.epochs * self.fresh_trials > MAX_EPISODES:
+            raise ValueError(
+                f"`population` * `task.epochs` * `fresh_trials` is over the limit of {MAX_EPISODES:,}"
             )
         return self
 
@@ -105,6 +107,7 @@ class Experiment(Description):
     def check_setup(self) -> None:
         """Refuse a start inside a wall, or a guard that the sensors cannot serve, before any work is done."""
         self.setup.start_pose()
+        self.setup.free_space.check_room()  # champions are judged from random starts
         self.setup.wiring()
 
     def portable(self) -> dict[str, Any]:
@@ -113,7 +116,10 @@ class Experiment(Description):
 
     def essence(self) -> dict[str, Any]:
         """What two commands must agree on to mean the same run, even after its files have moved."""
-        return self._with_paths(lambda path: path.name) | {"name": "", "about": ""}
+        fields = self._with_paths(lambda path: path.name) | {"name": ""}
+        for table in (fields, *(fields[part] for part in PARTS)):
+            table["about"] = ""
+        return fields
 
     def _with_paths(self, spell: Callable[[Path], object]) -> dict[str, Any]:
         fields = self.plain()
@@ -124,6 +130,14 @@ class Experiment(Description):
         if self.start_from:
             fields["start_from"] = str(spell(Path(self.start_from)))
         return fields
+
+
+def first_difference(old: Any, new: Any, key: str = "") -> str | None:
+    """Where two nests of plain data first differ, as `KEY = OLD, not NEW`."""
+    if isinstance(old, Mapping) and isinstance(new, Mapping):
+        found = (first_difference(old.get(name), new.get(name), f"{key}.{name}") for name in {**old, **new})
+        return next(filter(None, found), None)
+    return None if old == new else f"{key.lstrip('.')} = {str(old)[:60]}, not {str(new)[:60]}"
 
 
 def _nested(settings: Mapping[str, Any]) -> dict[str, Any]:

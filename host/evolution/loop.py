@@ -23,6 +23,7 @@ from worlds.descriptions import Source
 from worlds.user_code import load_function
 
 FOUNDING, ASKING, TELLING, VERIFYING = range(4)  # each draws its own random numbers
+MAX_SAMPLES = 500_000_000
 SEEDED_STEP = 0.3  # small, since the ancestors are already good
 
 
@@ -51,6 +52,8 @@ class Evolution:
         if state:
             self.search.restore(state["search"])
             self.statistics = list(state["statistics"])
+        else:
+            _check_size(self.search.ask(self._rng(ASKING)), self.experiment)  # a first ask changes nothing
 
     @property
     def generation(self) -> int:
@@ -143,6 +146,16 @@ def _search(experiment: Experiment, founders: Genomes, distance: OwnDistance | N
     if distance is None and experiment.method in METHODS:
         return pkgutil.resolve_name(METHODS[experiment.method])(experiment, founders)
     return OwnDistanceNeat(experiment, founders, distance or load_function(experiment.method))
+
+
+def _check_size(request: Request, experiment: Experiment) -> None:
+    recorded = 0 if request.recorded is None else int(request.recorded.sum())
+    samples = len(request) * recorded * len(request.columns) * experiment.task.steps // request.every
+    if samples > MAX_SAMPLES:
+        raise InputError(
+            f"the method `{experiment.method}` would hold {samples:,} samples of each generation's paths, and "
+            f"the limit is {MAX_SAMPLES:,}; lower `population`, `task.steps` or `task.epochs`"
+        )
 
 
 def _checked(scores: Scores | Sequence[float] | np.ndarray, request: Request) -> Scores:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from numbers import Real
 from types import SimpleNamespace
 from typing import Any
 
@@ -52,8 +53,6 @@ class OwnDistanceNeat(BehaviorNeat):
                 f"{describe_failure(error, code.co_filename if code else self.experiment.method)}\n"
                 f"A distance takes two behaviors, each with signature, {', '.join(self.columns)}."
             ) from error
-        if not isinstance(distance, int | float | np.integer | np.floating | np.bool_) or math.isnan(
-            distance
-        ):
+        if not isinstance(distance, Real | np.bool_) or math.isnan(distance):
             raise InputError(f"{self.experiment.method} returned {str(distance)[:60]}; return one number")
         return float(distance)

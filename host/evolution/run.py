@@ -1,30 +1,57 @@
 """Reading a run folder. It is plain data: no code that it names is ever loaded from here."""
 
 import csv
-import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
+from pydantic import BaseModel
 
 from host.behavior.verdicts import LABELS, Evidence, Verdict, speciation_ratio, verdicts
 from host.controller import Controller
 from host.evolution import storage
 from host.evolution.experiment import Experiment
 from host.evolution.genomes import Genomes
+from host.records import damaged, read_record
 from protocol.errors import InputError
 from worlds.descriptions import read_toml
 
-FORMAT = 1
 HEADER = "run.json"
 EXPERIMENT = "experiment.toml"
 STATISTICS = "statistics.csv"
 CHECKPOINT = "checkpoint.msgpack"
 FINALISTS = "finalists.msgpack"
 RESULT = "result.json"  # written last: a run that has it is finished
+
+
+class Header(BaseModel):
+    """How a run is made, beyond its experiment."""
+
+    format: Literal[1] = 1
+    scored_by: str
+    code: list[int | None]  # a checksum of each of the user's functions
+    versions: dict[str, str]
+
+
+class Saved(BaseModel):
+    name: str
+    controller: str
+    fitness: float
+
+
+class Judged(Saved):
+    evidence: Evidence
+
+
+class _Result(BaseModel):
+    generations: int
+    evaluations: int
+    robot_steps: int
+    best: Saved
+    champions: list[Judged]
 
 
 @dataclass(frozen=True)
@@ -40,15 +67,11 @@ class Champion:
 
 
 class Run:
-    def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder)
+    def __init__(self, folder: "Run | Path | str") -> None:
+        self.folder: Path = folder.folder if isinstance(folder, Run) else Path(folder)
         if not (self.folder / HEADER).is_file():
             raise InputError(f"{folder}: not a run folder; name one that `ethobot evolve --out` made")
-        self.header = self._json(HEADER, "format", "scored_by")
-        if self.header["format"] != FORMAT:
-            raise InputError(
-                f"{folder}: run format {self.header['format']} is unknown to this release; upgrade ethobot"
-            )
+        self.header = read_record(self.folder / HEADER, Header)
 
     def __repr__(self) -> str:
         return f"Run({str(self.folder)!r})"
@@ -70,13 +93,13 @@ class Run:
             table = np.array([[cell or "nan" for cell in row] for row in rows if row], float)
             return dict(zip(names, table.T, strict=True))
         except (OSError, ValueError):
-            raise self._damaged(STATISTICS) from None
+            raise damaged(path) from None
 
     @cached_property
     def result(self) -> dict[str, Any]:
         if not self.finished:
             raise InputError(f"{self.folder}: this run is not finished; finish it with `evolve --resume`")
-        return self._json(RESULT, "generations", "evaluations", "robot_steps", "best", "champions")
+        return read_record(self.folder / RESULT, _Result).model_dump()
 
     @property
     def evaluations(self) -> int:
@@ -97,13 +120,14 @@ class Run:
         return [self._champion(entry) for entry in self.result["champions"]]
 
     @cached_property
+    def evidence(self) -> dict[str, Evidence]:
+        """What the judge saw of each champion, by name."""
+        return {entry["name"]: Evidence(**entry["evidence"]) for entry in self.result["champions"]}
+
+    @cached_property
     def verdicts(self) -> list[Verdict]:
         """For each champion, whether it is a distinct behavior; the folder's labels.toml has the last word."""
-        try:
-            evidence = {entry["name"]: Evidence(**entry["evidence"]) for entry in self.result["champions"]}
-        except (KeyError, TypeError):
-            raise self._damaged(RESULT) from None
-        return verdicts(evidence, self.experiment.task.threshold, self.folder / LABELS)
+        return verdicts(self.evidence, self.experiment.task.threshold, self.folder / LABELS)
 
     @cached_property
     def behaviors(self) -> list[Champion]:
@@ -129,23 +153,8 @@ class Run:
         """The champions' genomes, in their order."""
         return self.finalists.take(np.arange(len(self.champions)))
 
-    def _champion(self, entry: Any) -> Champion:
-        try:
-            path = self.folder / entry["controller"]
-            if path.resolve().is_relative_to(self.folder.resolve()):
-                return Champion(str(entry["name"]), path, float(entry["fitness"]))
-        except (KeyError, TypeError, ValueError):
-            pass
-        raise self._damaged(RESULT)
-
-    def _json(self, name: str, *keys: str) -> dict[str, Any]:
-        try:
-            fields = json.loads((self.folder / name).read_bytes())
-        except (ValueError, RecursionError):
-            raise self._damaged(name) from None
-        if not isinstance(fields, dict) or not fields.keys() >= set(keys):
-            raise self._damaged(name)
-        return fields
-
-    def _damaged(self, name: str) -> InputError:
-        return InputError(f"{self.folder / name}: missing, cut short or changed; restore it from a copy")
+    def _champion(self, entry: dict[str, Any]) -> Champion:
+        path = self.folder / entry["controller"]
+        if not path.resolve().is_relative_to(self.folder.resolve()):
+            raise damaged(self.folder / RESULT)
+        return Champion(entry["name"], path, entry["fitness"])

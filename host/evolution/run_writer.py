@@ -17,54 +17,47 @@ import tomli_w
 from host.behavior.verdicts import LABELS, Evidence
 from host.controller import SUFFIX, Controller
 from host.evolution import storage
-from host.evolution.experiment import Experiment
-from host.evolution.folder import first_difference
+from host.evolution.experiment import Experiment, first_difference
 from host.evolution.loop import Evolution, Finalists
-from host.evolution.run import CHECKPOINT, EXPERIMENT, FINALISTS, FORMAT, HEADER, RESULT, STATISTICS, Run
+from host.evolution.run import CHECKPOINT, EXPERIMENT, FINALISTS, HEADER, RESULT, STATISTICS, Header, Run
 from host.files import csv_text, write_atomically
+from host.records import write_record
 from protocol.errors import InputError
 from worlds.user_code import is_reference
 
 WRITERS = 8  # each file waits for the disk, and the waits can overlap
 
 
-def header(
-    scored_by: str, functions: Iterable[Callable[..., Any] | None], experiment: Experiment
-) -> dict[str, Any]:
-    """How a run is made, beyond its experiment. Of the user's functions it holds a checksum."""
+def header(scored_by: str, functions: Iterable[Callable[..., Any] | None], experiment: Experiment) -> Header:
+    """`functions` are the fitness and the distance."""
     names = experiment.task.fitness, experiment.method
-    return {
-        "format": FORMAT,
-        "scored_by": scored_by,
-        "code": [
-            _checksum(function) for function, name in zip(functions, names, strict=True) if is_reference(name)
-        ],
-        "versions": {"ethobot": version("ethobot"), "python": platform.python_version()}
-        | {module.__name__: module.__version__ for module in (np, numba)},
-    }
+    own = [function for function, name in zip(functions, names, strict=True) if is_reference(name)]
+    versions = {"ethobot": version("ethobot"), "python": platform.python_version()}
+    versions |= {module.__name__: module.__version__ for module in (np, numba)}
+    return Header(scored_by=scored_by, code=[_checksum(function) for function in own], versions=versions)
 
 
-def check_resumable(run: Run, experiment: Experiment, new_header: dict[str, Any]) -> None:
+def check_resumable(run: Run, experiment: Experiment, new_header: Header) -> None:
     """Only `generations` may differ from the run's, and it may only grow."""
-    old = run.experiment.essence() | {"scorer": run.header["scored_by"]}
+    old = run.experiment.essence() | {"scorer": run.header.scored_by}
     old["generations"] = max(old["generations"], experiment.generations)
-    if difference := first_difference(old, experiment.essence() | {"scorer": new_header["scored_by"]}):
+    if difference := first_difference(old, experiment.essence() | {"scorer": new_header.scored_by}):
         raise InputError(
             f"{run.folder} was started with {difference}; repeat the first command with --resume, "
             f"give {run.folder / EXPERIMENT} as the experiment, or choose another --out"
         )
-    if run.header.get("code") != new_header["code"] and (run.folder / CHECKPOINT).exists():
+    if run.header.code != new_header.code and (run.folder / CHECKPOINT).exists():
         raise InputError(
             f"{run.folder} was started before your fitness or distance function changed; "
             "undo the change, or choose another --out"
         )
 
 
-def begin(folder: Path, experiment: Experiment, new_header: dict[str, Any]) -> None:
+def begin(folder: Path, experiment: Experiment, new_header: Header) -> None:
     if (folder / RESULT).exists():
         _set_aside(Run(folder))
     if not (folder / CHECKPOINT).exists():
-        write_atomically(folder / HEADER, json.dumps(new_header, indent=2) + "\n")
+        write_record(folder / HEADER, new_header)
     write_atomically(folder / EXPERIMENT, tomli_w.dumps(experiment.portable()))
 
 

@@ -1,13 +1,14 @@
 """What a search asks for and is told, whether the simulator or a robot does the scoring."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.random import Generator
 
 from host.behavior.signatures import EVERY
+from worlds.fitness import Fitness
 from worlds.networks import Networks
 from worlds.setup import Setup
 from worlds.simulator.simulator import Episodes, Simulator
@@ -53,9 +54,7 @@ class SimulatedScorer:
 
     name = "simulator"
 
-    def __init__(
-        self, setup: Setup, fitness: Callable[..., Any] | None = None, threads: int | None = None
-    ) -> None:
+    def __init__(self, setup: Setup, fitness: Fitness | None = None, threads: int | None = None) -> None:
         self.fitness = fitness
         self.simulator = Simulator(setup, fitness, threads)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from host.evolution.genomes import GENE_FIELDS, Genomes
 from host.files import write_atomically
-from protocol.errors import InputError
+from host.records import damaged
 
 ARRAY, GENOMES = 1, 2  # msgpack extension types
 
@@ -24,11 +24,9 @@ def load(path: Path) -> Any:
         checksum, body = msgpack.unpackb(path.read_bytes())
         if checksum == zlib.crc32(body):
             return _unpack(body)
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
-    except (ValueError, TypeError):
+    except (FileNotFoundError, ValueError, TypeError):
         pass
-    raise InputError(f"{path}: cut short or damaged; restore it from a copy")
+    raise damaged(path)
 
 
 def _pack(data: Any) -> bytes:

@@ -44,7 +44,8 @@ class Tournament:
         return {name: getattr(self, name) for name in ("members", "fitness", "record_holder", "record")}
 
     def restore(self, state: dict[str, Any]) -> None:
-        vars(self).update(state)
+        self.members, self.fitness = state["members"], state["fitness"]
+        self.record_holder, self.record = state["record_holder"], state["record"]
 
     def _next_generation(self, fitness: np.ndarray, rng: Generator) -> Genomes:
         order = rng.permutation(len(fitness))

@@ -1,8 +1,7 @@
 """Networks of one topology as plain weight vectors, so that any optimizer can drive the simulator."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,7 +12,7 @@ from host.evolution.scoring import Request, SimulatedScorer, noise_seeds
 from protocol.errors import InputError
 from protocol.program import LARGEST
 from worlds.descriptions import Source
-from worlds.fitness import load_fitness
+from worlds.fitness import Fitness, load_fitness
 from worlds.networks import Networks
 
 
@@ -30,13 +29,13 @@ class WeightScorer:
     def __init__(
         self,
         experiment: Source | Experiment,
-        fitness: Callable[..., Any] | None = None,
+        fitness: Fitness | str | None = None,
         threads: int | None = None,
     ) -> None:
         self.experiment = Experiment.load(experiment)
         self.sources, self.targets = self.experiment.layout.links(self.experiment.first_hidden_nodes)
         self.size = len(self.sources)
-        fitness = fitness or load_fitness(self.experiment.task.fitness)
+        fitness = load_fitness(fitness or self.experiment.task.fitness)
         self._scorer = SimulatedScorer(self.experiment.setup, fitness, threads)
         self._rng = np.random.default_rng(self.experiment.seed)
 

@@ -10,13 +10,8 @@ from matplotlib.figure import Figure
 
 from host.reports.figures import new_figure, styled, whole_ticks
 from host.reports.shapes import COLORS, color
+from host.reports.study_folder import CURVES
 
-CURVES = {
-    "best_fitness": "best fitness",
-    "mean_fitness": "mean fitness",
-    "species": "species",
-    "best_nodes": "nodes of the best network",
-}
 DASHES = ("-", "--", ":", "-.")
 MAX_CONDITIONS = len(COLORS) * len(DASHES)  # more lines cannot be told apart
 PANEL_CHARACTERS = 60

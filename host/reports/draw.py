@@ -24,7 +24,7 @@ from host.reports.shapes import (
     rings,
 )
 from protocol.errors import InputError
-from worlds.descriptions import Source, read_toml
+from worlds.descriptions import Source, blaming, read_toml
 from worlds.free_space import FreeSpace
 from worlds.robot import Robot
 from worlds.simulator.bodies import Bodies
@@ -39,7 +39,8 @@ def draw(
 ) -> Path:
     """Save a world, or an experiment's, with the robot at each start, beside a close-up of its sensors."""
     world, own_robot = _world_and_robot(source)
-    body = Robot.load(robot or own_robot)
+    with blaming("--robot"):
+        body = Robot.load(robot or own_robot)
     figure = Figure((10, 6.6), layout="constrained")
     arena, close_up = figure.subplots(1, 2, width_ratios=[3, 2])
     draw_picture(arena, world_picture(world, _route(world) + _starts(world, body), cells=True))

@@ -7,11 +7,12 @@ from host.evolution.run import HEADER, Run
 from host.files import check_folder
 from host.lab.validation.folder import HEADER as VALIDATION_HEADER
 from host.lab.validation.folder import Validation
-from host.reports import studies
 from host.reports.exhibits import Contents
 from host.reports.output import check_replaceable
 from host.reports.publish import SUFFIXES, publish, publish_figures
 from host.reports.runs import run_contents
+from host.reports.studies import study_contents
+from host.reports.study_folder import HEADER as STUDY_HEADER
 from host.reports.validations import validation_contents
 from protocol.errors import InputError
 
@@ -38,8 +39,8 @@ def report(
 
 
 def _contents(folder: Path) -> Contents:
-    if (folder / studies.HEADER).is_file():
-        return studies.study_contents(folder)
+    if (folder / STUDY_HEADER).is_file():
+        return study_contents(folder)
     if (folder / VALIDATION_HEADER).is_file():
         return validation_contents(Validation(folder))
     if (folder / HEADER).is_file():

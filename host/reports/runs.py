@@ -31,7 +31,7 @@ SCORERS = {
 def run_contents(run: Run) -> Contents:
     experiment, (noun, found) = run.experiment, _found(run)
     shown = found[:MOST_EXHIBITS]
-    scorer = SCORERS.get(run.header["scored_by"], "elsewhere")
+    scorer = SCORERS.get(run.header.scored_by, "elsewhere")
     notes = [f"Fitness was earned on fresh trials {scorer}."]
     notes.append(
         "Paths are simulated from five starts, three of them new to the robot. The most typical is bold."

@@ -1,16 +1,16 @@
 """What the report of a study shows. It needs only the tables in the study's folder."""
 
 import csv
-import json
 from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from host.reports.curves import CURVES, curves_figure
+from host.records import read_record
+from host.reports.curves import curves_figure
 from host.reports.exhibits import Contents, Section, Table, shown
+from host.reports.study_folder import CURVES, HEADER, Header
 from protocol.errors import InputError
 
-HEADER = "study.json"
 NUMBERS = {"generation", "mean", "low", "high", "difference", "effect", "p_holm"}
 MOST_ROWS = 500
 MEANS_NOTE = "Means over the seeds, with their 95% intervals. The bands of the curves are the same intervals."
@@ -23,18 +23,18 @@ Row = dict[str, Any]
 
 
 def study_contents(folder: Path) -> Contents:
+    header = read_record(folder / HEADER, Header)
     if not (folder / "runs.csv").exists():
         raise InputError(f"{folder}: this study is not finished; run the same `ethobot study` command again")
     try:
-        return _contents(folder)
+        return _contents(folder, header)
     except (KeyError, TypeError, ValueError, csv.Error):
         raise InputError(
             f"{folder}: one of the study's files was changed; the same `ethobot study` command writes them again"
         ) from None
 
 
-def _contents(folder: Path) -> Contents:
-    header = json.loads((folder / HEADER).read_bytes())
+def _contents(folder: Path, header: Header) -> Contents:
     runs, summary, comparisons, curves = (
         _by_table(folder / f"{name}.csv") for name in ("runs", "summary", "comparisons", "curves")
     )
@@ -57,7 +57,7 @@ def _contents(folder: Path) -> Contents:
         "failed": len(failed),
     }
     notes = ["Every run was simulated."]
-    return Contents(f"The study {header['name']}", header["about"], facts, sections=sections, notes=notes)
+    return Contents(f"The study {header.name}", header.about, facts, sections=sections, notes=notes)
 
 
 def _by_table(path: Path) -> dict[str, list[Row]]:

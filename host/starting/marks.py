@@ -40,7 +40,7 @@ def score(
     world: Source | None = None,
     seed: int = 0,
     trials: int = 5,
-    fitness: Fitness | None = None,
+    fitness: Fitness | str | None = None,
 ) -> list[Mark]:
     """A mark for each controller file in `folder` or below it, best first; `out` gets them as CSV.
 
@@ -51,7 +51,7 @@ def score(
     paths = _controller_files(Path(folder))
     if not 1 <= trials * setup.task.epochs * len(paths) <= MAX_EPISODES:
         raise InputError(f"--trials {trials}: all files together may run 1 to {MAX_EPISODES:,} episodes")
-    scorer = SimulatedScorer(setup, fitness or load_fitness(setup.task.fitness))
+    scorer = SimulatedScorer(setup, load_fitness(fitness or setup.task.fitness))
     networks, notes = _read(Path(folder), paths, setup)
     marks = [Mark(file, note=note) for file, note in notes.items() if file not in networks]
     if networks:

@@ -27,8 +27,10 @@ def new(
     paths = {kind: Path(folder, f"{kind}.toml") for kind in OPENINGS}
     for path in paths.values():
         check_output(path)
-    others = {key: value for key, value in (("world", world), ("robot", robot)) if value}
-    experiment = Experiment.load(source).changed(others, origin="new")
+    experiment = Experiment.load(source)
+    for key, other in (("world", world), ("robot", robot)):
+        if other:
+            experiment = experiment.changed({key: other}, origin=f"--{key}")
     fields = _worth_showing(experiment.portable(), experiment.model_dump(mode="json", exclude_defaults=True))
     tables = {kind: fields[kind] for kind in PARTS}
     name = Path(folder).resolve().name or experiment.name

@@ -7,31 +7,23 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, field_validator
 
 from host.studies.measures import MEASURES
-from worlds.descriptions import Description, Name, Table, unknown
-from worlds.user_code import is_reference
+from worlds.descriptions import Description, Name, Table
+from worlds.user_code import one_of_or_own
 
 MAX_RUNS = 100_000
 
 
 def _counted(seeds: object) -> object:
-    if not isinstance(seeds, int):
+    if isinstance(seeds, list | tuple | range):
         return seeds
-    if not 1 <= seeds <= MAX_RUNS:
-        raise ValueError(f"give a count from 1 to {MAX_RUNS}, or a list of seeds")
+    if type(seeds) is not int or not 1 <= seeds <= MAX_RUNS:
+        raise ValueError(f"give a count from 1 to {MAX_RUNS} or a list of seeds, not {seeds!r}")
     return list(range(seeds))
-
-
-def _measure(name: object) -> object:
-    if is_reference(str(name)):
-        return name
-    if (word := str(name).strip().lower()) not in MEASURES:
-        raise ValueError(unknown("measure", name, MEASURES))
-    return word
 
 
 Seed = Annotated[int, Field(ge=0, lt=2**63)]
 Seeds = Annotated[list[Seed], Field(min_length=1, max_length=MAX_RUNS), BeforeValidator(_counted)]
-Measures = list[Annotated[str, BeforeValidator(_measure)]]
+Measures = list[Annotated[str, one_of_or_own("measure", MEASURES)]]
 
 
 class Runs(Table):

@@ -2,6 +2,7 @@
 
 import hashlib
 import itertools
+import json
 import math
 import re
 from collections import Counter
@@ -14,15 +15,16 @@ from typing import Any
 from host.evolution.experiment import Experiment
 from host.evolution.loop import Evolution
 from host.studies.description import MAX_RUNS, Runs, Study, dotted
-from host.studies.job import Job
+from host.studies.job import MEASURED, Job
 from protocol.errors import InputError
-from worlds.descriptions import Source
+from worlds.descriptions import Source, blaming
 from worlds.fitness import Fitness, load_fitness
 from worlds.scoring import reward_function
 from worlds.setup import Setup
-from worlds.user_code import is_reference, load_function
+from worlds.user_code import is_reference, load_function, located
 from worlds.world import World
 
+MAX_CONDITIONS = 1000  # they are compared in pairs
 MAX_FOLDER_NAME = 80
 
 
@@ -57,6 +59,14 @@ class PlannedRun:
     def job(self) -> Job:
         return self.condition.job.with_seed(self.seed)
 
+    def measured(self, out: Path) -> dict[str, Any] | None:
+        """What the study's folder holds for it, or None if it is still to do."""
+        try:
+            found = json.loads((out / self.folder / MEASURED).read_bytes())
+            return found if found["job"] == self.job.fingerprint() else None
+        except (FileNotFoundError, NotADirectoryError, KeyError, TypeError, ValueError):
+            return None
+
 
 def plan(source: Source, settings: Mapping[str, Any], seeds: int | None) -> tuple[Study, list[PlannedRun]]:
     """`settings` and a count of `seeds` override those of every table."""
@@ -66,8 +76,7 @@ def plan(source: Source, settings: Mapping[str, Any], seeds: int | None) -> tupl
     if seeds is not None:
         chosen = Runs.checked({"seeds": seeds}, "--seeds").seeds
         tables = [table.model_copy(update={"seeds": chosen}) for table in tables]
-    if sum(len(table.seeds) * math.prod(map(len, _factors(table).values())) for table in tables) > MAX_RUNS:
-        raise InputError(f"{origin}: more than the limit of {MAX_RUNS} runs; cross fewer values or seeds")
+    _check_size(tables, origin)
     _refuse_repeats((file_name(table.name) for table in tables), f"{origin}: the table of runs")
     runs = [
         PlannedRun(condition, seed)
@@ -87,6 +96,14 @@ def file_name(text: str) -> str:
     if 0 < len(name) <= MAX_FOLDER_NAME and text.isascii():
         return name
     return f"{name[:MAX_FOLDER_NAME]}{hashlib.sha256(text.encode()).hexdigest()[:8]}"
+
+
+def _check_size(tables: list[Runs], origin: str) -> None:
+    conditions = [math.prod(map(len, _factors(table).values())) for table in tables]
+    if sum(count * len(table.seeds) for count, table in zip(conditions, tables, strict=True)) > MAX_RUNS:
+        raise InputError(f"{origin}: more than the limit of {MAX_RUNS} runs; cross fewer values or seeds")
+    if sum(conditions) > MAX_CONDITIONS:
+        raise InputError(f"{origin}: more than the limit of {MAX_CONDITIONS} conditions; cross fewer values")
 
 
 def _factors(table: Runs) -> dict[str, list[tuple[Any, dict[str, Any]]]]:
@@ -110,15 +127,17 @@ def _conditions(table: Runs, settings: Mapping[str, Any], folder: Path, origin: 
         raise InputError(f"{origin}: experiment: missing; name one, such as circle")
     for key in dotted(settings).keys() & {"seed", *table.cross}:
         raise InputError(f"--set {key}: {origin} varies this key; change its values there")
-    base, factors = Experiment.load(table.experiment, folder), _factors(table)
-    test_worlds = [World.load(world, folder) for world in table.test_worlds]
-    _refuse_repeats((world.name for world in test_worlds), f"{origin}: the test world")
-    measures, test_measures = (_located(names, folder) for names in (table.measures, table.test_measures))
+    with blaming(origin):
+        base, factors = Experiment.load(table.experiment, folder), _factors(table)
+        test_worlds = [World.load(world, folder) for world in table.test_worlds]
+        _refuse_repeats((world.name for world in test_worlds), "the test world")
+        measures, test_measures = _located(table.measures, folder), _located(table.test_measures, folder)
     fitness_named = cache(load_fitness)  # so that a user's function is compiled once
     for combination in itertools.product(*factors.values()):
         changes = table.set | {key: value for _, level in combination for key, value in level.items()}
         experiment = base.changed(changes, folder, origin).changed(settings, origin="--set")
-        _check(experiment, fitness_named(experiment.task.fitness), test_worlds)
+        with blaming(origin):
+            _check(experiment, fitness_named(experiment.task.fitness), test_worlds)
         levels = {key: label for key, (label, _) in zip(factors, combination, strict=True)}
         yield Condition(
             table.name, levels, Job.of(experiment, measures, test_worlds, test_measures), table.seeds
@@ -135,10 +154,10 @@ def _check(experiment: Experiment, fitness: Fitness, test_worlds: list[World]) -
 
 
 def _located(measures: list[str], folder: Path) -> list[str]:
-    located = [str((folder / name).absolute()) if is_reference(name) else name for name in measures]
-    for name in filter(is_reference, located):
+    names = [located(name, folder.absolute()) for name in measures]
+    for name in filter(is_reference, names):
         load_function(name)
-    return located
+    return names
 
 
 def _refuse_repeats(names: Iterable[str], what: str) -> None:

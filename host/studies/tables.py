@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from host.evolution.run import Run
+from host.reports.study_folder import CURVES
 from host.studies.plan import Condition, PlannedRun
 from host.studies.statistics import compare, describe, holm
 
@@ -18,7 +19,6 @@ Measured = Mapping[PlannedRun, Mapping[str, Any]]  # of the runs that did not fa
 # The values of each condition's runs, by table, test world ("" for the run's own row) and measure.
 Samples = dict[tuple[str, str, str], dict[Condition, list[float]]]
 
-CURVES = ("best_fitness", "mean_fitness", "species", "best_nodes")
 COSTS = ("evaluations", "robot_steps")  # listed for each run, but not compared
 
 

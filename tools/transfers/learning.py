@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from host.controller import Controller
-from host.lab.records import read_record
 from host.lab.robot_scorer import TRIALS, evolve_on_robots
 from host.lab.trials.store import Record
+from host.records import read_record
 from transfers.twins import SETTINGS, true_trials, twin
 from worlds.scoring import score
 

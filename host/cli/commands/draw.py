@@ -7,7 +7,7 @@ from host.cli.common import Result, RobotOption
 
 
 def draw(
-    world: Annotated[str, typer.Argument(help="A world or an experiment: a built-in name or a TOML file.")],
+    world: Annotated[str, typer.Argument(help="A built-in world or experiment, or a TOML file.")],
     out: Annotated[
         Path | None, typer.Option("--out", help="A .png or .svg file; NAME-drawn.png by default.")
     ] = None,
@@ -17,4 +17,4 @@ def draw(
     from host.reports.draw import draw
 
     picture = draw(world, out or f"{Path(world).stem}-drawn.png", robot)
-    return Result({"picture": picture}, f"Drawn to {picture}")
+    return Result({"picture": picture}, f"Saved {picture}")

@@ -15,9 +15,15 @@ LISTED = 20
 
 def evolve(
     experiment: Annotated[str, typer.Argument(help="A built-in experiment, such as circle, or a TOML file.")],
-    out: Annotated[Path, typer.Option("--out", help="The run folder to make.")],
+    out: Annotated[Path, typer.Option("--out", help="The run's folder, new or empty.")],
     seed: Annotated[
-        int | None, typer.Option("--seed", min=0, max=2**63 - 1, help="The same seed gives the same run.")
+        int | None,
+        typer.Option(
+            "--seed",
+            min=0,
+            max=2**63 - 1,
+            help="In place of the experiment's seed.",
+        ),
     ] = None,
     settings: SettingsOption = None,
     threads: ThreadsOption = None,

@@ -16,6 +16,6 @@ def export(
     header = export(controller, out)
     return Result(
         {"header": header.path, "prefix": header.prefix, "sensors": header.sensors, "period": header.period},
-        f"Wrote {header.path}. Call {header.prefix}_step every {header.period:g} s "
+        f"Saved {header.path}. Call {header.prefix}_step every {header.period:g} s "
         f"with the readings of {', '.join(header.sensors)}.",
     )

@@ -10,7 +10,7 @@ def import_map(
     source: Annotated[
         Path, typer.Argument(help="A ROS map's YAML file, or a drawing with dark walls on white.")
     ],
-    out: Annotated[Path, typer.Option("--out", help="The new world's TOML file.")],
+    out: Annotated[Path, typer.Option("--out", help="The world's TOML file, which must not exist yet.")],
     width: Annotated[float | None, typer.Option("--width", help="Meters across a drawing.")] = None,
     detail: Annotated[
         float | None,
@@ -24,6 +24,6 @@ def import_map(
     size, walls = imported.world.size, len(imported.world.segments())
     return Result(
         {"world": out, "size": size, "walls": walls, "origin": imported.origin},
-        f"Wrote {out}: {size[0]:g} by {size[1]:g} m, {walls:,} walls. Look at it with:\n"
+        f"Saved {out}: {size[0]:g} by {size[1]:g} m, {walls:,} walls. Look at it with:\n"
         f"  ethobot draw {out} --robot YOUR-ROBOT",
     )

@@ -7,10 +7,11 @@ def list_() -> Result:
 
     found = catalog()
     width = max(len(name) for names in found.values() for name in names)
-    blocks = (
-        "\n".join(
-            [title.capitalize(), *(f"  {name:{width}}  {about}".rstrip() for name, about in names.items())]
-        )
-        for title, names in found.items()
-    )
-    return Result(found, "\n\n".join(blocks))
+    lines = []
+    for title, names in found.items():
+        lines += [
+            "",
+            title.capitalize(),
+            *(f"  {name:{width}}  {about}".rstrip() for name, about in names.items()),
+        ]
+    return Result(found, "\n".join(lines[1:]))

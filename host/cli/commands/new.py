@@ -8,7 +8,9 @@ from host.cli.common import Result, RobotOption, WorldOption
 
 def new(
     folder: Annotated[Path, typer.Argument(help="Where to write the files.")],
-    source: Annotated[str, typer.Option("--from", help="The experiment to start from.")] = "room",
+    source: Annotated[
+        str, typer.Option("--from", help="Start from this built-in experiment or TOML file.")
+    ] = "room",
     world: WorldOption = None,
     robot: RobotOption = None,
 ) -> Result:
@@ -18,7 +20,7 @@ def new(
     experiment, *parts = new(folder, source, world, robot)
     return Result(
         {"experiment": experiment, "files": [experiment, *parts]},
-        f"Wrote {experiment}, {', '.join(path.name for path in parts)}. Edit them, and then:\n"
+        f"Saved {experiment}, {', '.join(path.name for path in parts)}. Edit them, and then:\n"
         f"  ethobot draw {experiment}\n"
         f"  ethobot evolve {experiment} --out {folder / 'run'}",
     )

@@ -1,19 +1,27 @@
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from host.cli.common import Result, SeedOption, WorldOption
+
+if TYPE_CHECKING:
+    from host.starting.marks import Mark
 
 
 def score(
     folder: Annotated[Path, typer.Argument(help="A folder of controller files.")],
     experiment: Annotated[
         str,
-        typer.Option("--experiment", help="The world, robot and task to score on: a name or a TOML file."),
+        typer.Option(
+            "--experiment",
+            help="Score on this built-in experiment or TOML file.",
+        ),
     ],
-    out: Annotated[Path | None, typer.Option("--out", help="Save the table as this new CSV file.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", help="The table's CSV file, which must not exist yet.")
+    ] = None,
     world: WorldOption = None,
     seed: SeedOption = 0,
     trials: Annotated[
@@ -24,12 +32,12 @@ def score(
     from host.starting.marks import score
 
     marks = score(folder, experiment, out, world=world, seed=seed, trials=trials)
-    lines = [
-        f"{'-' if mark.fitness is None else f'{mark.fitness:.3f}':>7}  {mark.file}  {mark.note}"
-        for mark in marks
-    ]
-    printable = (
-        "".join(filter(str.isprintable, line)).rstrip() for line in lines
-    )  # others wrote these names
-    text = "\n".join(["fitness  file", *printable, *([f"Saved to {out}"] if out else [])])
+    lines = [_line(mark) for mark in marks]
+    text = "\n".join(["fitness  file", *lines, *([f"Saved {out}"] if out else [])])
     return Result({"table": out, "marks": [asdict(mark) for mark in marks]}, text)
+
+
+def _line(mark: "Mark") -> str:
+    fitness = "-" if mark.fitness is None else f"{mark.fitness:.3f}"
+    line = f"{fitness:>7}  {mark.file}  {mark.note}".rstrip()
+    return "".join(filter(str.isprintable, line))  # others wrote these names

@@ -1,4 +1,3 @@
-import math
 from pathlib import Path
 from typing import Annotated
 
@@ -29,9 +28,8 @@ def simulate(
     from host.simulate import simulate
 
     result = simulate(controller, world, parse_start(start) if start else None, steps, seed, fitness, out)
-    earned = result.fitness if math.isfinite(result.fitness) else None
     return Result(
-        {"fitness": earned, "signature": result.signature, "steps": len(result.trial), "trial": out},
+        {"fitness": result.fitness, "signature": result.signature, "steps": len(result.trial), "trial": out},
         f"Fitness {result.fitness:.3f} over {len(result.trial)} steps, saved to {out}\n"
         f"Signature: {' '.join(map(str, result.signature))}",
     )

@@ -1,4 +1,5 @@
-from collections import defaultdict
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,7 +8,8 @@ import typer
 from host.cli.common import Result, SettingsOption, parse_settings
 
 if TYPE_CHECKING:
-    from host.studies.study import StudyResult
+    from host.studies.results import StudyResult
+    from host.studies.tables import Row
 
 
 def study(
@@ -39,25 +41,14 @@ def study(
 
 
 def _text(result: "StudyResult") -> str:
-    lines, heading = ["Means, with their 95% intervals:"], None
-    rows = [row for row in result.summary if row["runs"] and not row["test_world"]]
-    values: dict[tuple[str, str], set[float]] = defaultdict(set)
-    for row in rows:
-        values[row["table"], row["measure"]] |= {
-            row["mean"],
-            row["mean"] if row["low"] is None else row["low"],
-        }
-    rows = [  # leave out what never varies, such as the species of a method that has one
-        row
-        for row in rows
-        if row["measure"] == "best_fitness" or len(values[row["table"], row["measure"]]) > 1
-    ]
-    width = max((len(row["condition"]) for row in rows), default=0)
-    for row in rows:
-        if heading != (heading := f"{row['table']}: {row['measure']}"):
-            lines.append(heading)
-        interval = "" if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}, "
-        lines.append(f"  {row['condition']:{width}}  {row['mean']:8.3f}  ({interval}n = {row['runs']})")
+    lines = ["Means, with their 95% intervals:"]
+    width = max((len(row["condition"]) for row in result.summary), default=0)
+    own = (row for row in result.summary if row["runs"] and not row["test_world"])
+    for (table, measure), group in groupby(own, key=itemgetter("table", "measure")):
+        rows = list(group)
+        if measure == "best_fitness" or _varies(rows):
+            lines.append(f"{table}: {measure}")
+            lines += [f"  {row['condition']:{width}}  {_mean(row)}" for row in rows]
     lines.append(f"A row per run is in {result.table}, beside the comparisons and curves.")
     if result.failed:
         lines.append(
@@ -65,3 +56,13 @@ def _text(result: "StudyResult") -> str:
             "the column `error` says why. The same command tries them again."
         )
     return "\n".join(lines)
+
+
+def _varies(rows: list["Row"]) -> bool:
+    """What never does is left out, such as the species of a method that has one."""
+    return len({row[key] for row in rows for key in ("mean", "low")} - {None}) > 1
+
+
+def _mean(row: "Row") -> str:
+    interval = "" if row["low"] is None else f"{row['low']:.3f} to {row['high']:.3f}, "
+    return f"{row['mean']:8.3f}  ({interval}n = {row['runs']})"

@@ -15,7 +15,7 @@ from pydantic import BaseModel
 
 from host.controller import Controller
 from host.lab.poses import Poses, assess
-from host.lab.records import read_record, write_record
+from host.records import read_record, write_record
 from host.trial_file import read_trial, write_trial
 from protocol import rules
 from protocol.errors import InputError

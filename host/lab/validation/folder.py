@@ -7,7 +7,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from host.controller import Controller
-from host.lab.records import read_record
+from host.records import read_record
 from host.trial_file import read_trial
 from protocol.errors import InputError
 from worlds.setup import Setup

@@ -14,13 +14,13 @@ from host.controller import Controller
 from host.evolution.run import Run
 from host.files import claim, csv_text, write_atomically
 from host.lab.poses import load_calibrated
-from host.lab.records import write_record
 from host.lab.trials.queue import Queue, Robots, open_queue, saying_how_to_resume
 from host.lab.trials.station import ASK
 from host.lab.trials.store import Order, Store
 from host.lab.validation.findings import controller_file, find
 from host.lab.validation.folder import FINDINGS, HEADER, TABLE, Expectation, Findings, Header, Validation
 from host.lab.validation.reference import Reference
+from host.records import write_record
 from protocol.errors import InputError
 from worlds.descriptions import Source
 from worlds.fitness import Fitness, load_fitness
@@ -97,7 +97,7 @@ def open_job(
     calibrated: Source | Robot | None,
 ) -> Iterator[Job]:
     setup = controllers[0].setup
-    fitness = load_fitness(fitness) if isinstance(fitness, str) else fitness
+    fitness = load_fitness(fitness)
     store = Store(folder, fitness, load_calibrated(calibrated, setup.robot))
     with claim(folder, HEADER, "validation"), open_queue(robots, setup, store, ASK) as queue:
         checksums = [zlib.crc32(controller.to_bytes()) for controller in controllers]

@@ -191,7 +191,7 @@ def test_a_run_folder_of_format_1_still_opens_and_goes_on():
         (
             "checkpoint.msgpack",
             lambda data: data[:-1] + bytes([data[-1] ^ 1]),
-            "checkpoint.msgpack: cut short",
+            "checkpoint.msgpack: missing, cut short",
         ),
     ],
 )

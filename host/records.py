@@ -18,7 +18,13 @@ def write_record(path: Path, record: BaseModel) -> None:
 def read_record(path: Path, kind: type[Stored]) -> Stored:
     try:
         return kind.model_validate_json(path.read_bytes())
-    except ValidationError:
-        raise InputError(
-            f"{path}: cut short, changed or from a newer release; restore it from a copy"
-        ) from None
+    except ValidationError as error:
+        if any(
+            problem["loc"] == ("format",) and problem["type"] == "literal_error" for problem in error.errors()
+        ):
+            raise InputError(f"{path}: its format is unknown to this release; upgrade ethobot") from None
+        raise damaged(path) from None
+
+
+def damaged(path: Path) -> InputError:
+    return InputError(f"{path}: missing, cut short or changed; restore it from a copy")

@@ -1,0 +1,19 @@
+"""What a study writes and its report reads. It lies here because studies draw with this package."""
+
+from typing import Literal
+
+from pydantic import BaseModel
+
+HEADER = "study.json"
+CURVES = {  # the statistics in curves.csv, with their titles
+    "best_fitness": "best fitness",
+    "mean_fitness": "mean fitness",
+    "species": "species",
+    "best_nodes": "nodes of the best network",
+}
+
+
+class Header(BaseModel):
+    format: Literal[1] = 1
+    name: str
+    about: str

@@ -1,0 +1,83 @@
+"""Writing a study's tables and curves into its folder."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from host.evolution.run import Run
+from host.files import csv_text, write_atomically
+from host.reports.study_folder import CURVES
+from host.studies import tables
+from host.studies.plan import PlannedRun, file_name
+from host.studies.tables import Row
+
+LEADING_COLUMNS = ("run", "table", "condition")
+
+
+@dataclass(frozen=True)
+class StudyResult:
+    folder: Path
+    runs: list[Row]
+    tests: list[Row]
+    summary: list[Row]
+    comparisons: list[Row]
+    figures: list[Path]
+
+    @property
+    def table(self) -> Path:
+        return self.folder / "runs.csv"
+
+    @property
+    def failed(self) -> list[Row]:
+        return [row for row in self.runs if row["status"] == "failed"]
+
+
+def write_results(runs: Sequence[PlannedRun], failures: dict[PlannedRun, str], out: Path) -> StudyResult:
+    measured = {run: found for run in runs if (found := run.measured(out))}
+    for run, found in measured.items():
+        found["run"] = tables.counts(Run(out / run.folder)) | found["run"]
+    samples = tables.samples_of(measured)
+    rows = {
+        "runs": tables.runs_table(runs, measured, failures),
+        "tests": tables.tests_table(measured),
+        "summary": tables.summary_table(samples),
+        "comparisons": tables.comparisons_table(samples),
+        "curves": tables.curves_table(measured, out),
+    }
+    crossed = dict.fromkeys(key for run in runs for key in run.condition.levels)
+    for name, table in rows.items():
+        _write_table(out / f"{name}.csv", table, [*LEADING_COLUMNS, *crossed])
+    return StudyResult(out, figures=_draw_curves(rows.pop("curves"), out), **rows)
+
+
+def _draw_curves(curves: Sequence[Row], out: Path) -> list[Path]:
+    from host.reports.curves import curves_figure  # Matplotlib is slow to load
+    from host.reports.figures import save_figure
+
+    figures = []
+    for name in dict.fromkeys(row["table"] for row in curves):
+        rows = [row for row in curves if row["table"] == name]
+        varying = [
+            statistic
+            for statistic in CURVES
+            if statistic == "best_fitness"
+            or len({row["mean"] for row in rows if row["statistic"] == statistic}) > 1
+        ]
+        figure = curves_figure(rows, varying, f"{name}: mean over the seeds, with its 95% interval")
+        figures.append(save_figure(figure, out / f"curves-{file_name(name)}.png"))
+    return figures
+
+
+def _write_table(path: Path, rows: Sequence[Row], leading: Sequence[str]) -> None:
+    if not rows:
+        path.unlink(missing_ok=True)
+        return
+    present = dict.fromkeys(key for row in rows for key in row)
+    columns = list(dict.fromkeys(key for key in leading if key in present) | present)
+    columns.sort(key=lambda key: key == "error")
+    cells = ([_cell(row.get(column)) for column in columns] for row in rows)
+    write_atomically(path, csv_text([columns, *cells]))
+
+
+def _cell(value: object) -> object:
+    return float(f"{value:.8g}") if isinstance(value, float) else value
