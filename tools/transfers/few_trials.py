@@ -12,13 +12,13 @@ from host.lab.validation.choose import choose
 from transfers.twins import simulated_run, true_trials, twin
 from worlds.scoring import score
 
-TRIALS, DRAWS = 5, 2000
+TRIALS, STEPS, DRAWS = 5, 1000, 2000
 FORWARD_SENSORS = ("ps0", "ps7", "ps1", "ps6")
 METHODS = ("choose", "five at random", "five best in simulation")
 
 
 def measure(seed: int, scratch: Path) -> dict[str, list[float]]:
-    run = simulated_run(seed, scratch / "run")
+    run = simulated_run(seed, scratch / "run", **{"task.steps": STEPS})
     controllers, setup = [behavior.controller for behavior in run.behaviors], run.experiment.setup
     damages = {
         "dead sensor": f"dead-{FORWARD_SENSORS[seed % 4]}",
@@ -39,7 +39,8 @@ def measure(seed: int, scratch: Path) -> dict[str, list[float]]:
 def summary(measures: list[dict[str, list[float]]]) -> str:
     means = {kind: np.mean([seed[kind] for seed in measures], axis=0) for kind in measures[0]}
     means["both"] = np.mean(list(means.values()), axis=0)
-    return f"{means['both'][0]:.1f} behaviors; fitness given up by {', '.join(METHODS)}: " + "; ".join(
+    fewest = min(losses[0] for seed in measures for losses in seed.values())
+    return f"{fewest} or more behaviors; fitness given up by {', '.join(METHODS)}: " + "; ".join(
         f"{kind} " + " ".join(f"{loss:.3f}" for loss in losses[1:]) for kind, losses in means.items()
     )
 

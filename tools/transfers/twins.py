@@ -14,10 +14,7 @@ from host.lab.connect import connect
 from host.trial_file import read_trial
 from worlds.trial import Trial
 
-SETTINGS = {
-    "robot": "epuck",
-    "task.steps": 2000,
-}  # 200 s, as long as a Khepera's trial
+SETTINGS = {"robot": "epuck", "task.steps": 2000}  # 200 s, as long as a Khepera's trial
 
 
 def twin(seed: int, **options: Any) -> str:
