@@ -11,9 +11,9 @@ Numbers = dict[str, float | None]
 COMPARED = 5  # Trujillo et al. compare the five best champions of a run
 
 
-def repeated(starts: np.ndarray, seed: int, networks: int = 1) -> Episodes:
-    """Every network from every start, with new noise as many times as fit one block of the simulator."""
-    starts = np.tile(starts, (max(1, LANES // (networks * len(starts))), 1))
+def repeated(starts: np.ndarray, seed: int, networks: int = 1, blocks: int = 1) -> Episodes:
+    """Every network from every start, with new noise as many times as fit so many blocks of the simulator."""
+    starts = np.tile(starts, (max(1, blocks * LANES // (networks * len(starts))), 1))
     return Episodes.each(networks, starts, noise_seeds(len(starts), np.random.default_rng(seed)))
 
 

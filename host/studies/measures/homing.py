@@ -12,6 +12,7 @@ from worlds.simulator.simulator import Simulator
 from worlds.task import Task
 
 LEVELS = np.linspace(0, 1, 11).tolist()
+BLOCKS = 4  # a trial that misses the charger earns a third, so few trials would hide a real loss
 WORTHWHILE = 0.05  # the share of its fitness that a controller must lose to every clamp
 
 
@@ -34,7 +35,10 @@ def clamp(run: Run, simulator: Simulator, seed: int) -> Numbers:
     times nothing by it. It uses the battery only if no level does as well.
     """
     _charge(simulator.setup.task)
-    observer, episodes = Observer(simulator.setup), repeated(simulator.setup.epoch_starts, seed)
+    observer, episodes = (
+        Observer(simulator.setup),
+        repeated(simulator.setup.epoch_starts, seed, blocks=BLOCKS),
+    )
     free, *held = (
         simulator.run(run.best.controller.network, episodes, observer.columns, observer.every, level)
         for level in [None, *LEVELS]

@@ -8,16 +8,24 @@ from host.evolution.run import Run
 from host.studies.measures.episodes import Numbers, repeated, trial_starts
 from worlds.simulator.simulator import Outcomes, Simulator
 
+HEADWAY = 0.1  # of the top speed
 SHORTEST_DRIVE = 10  # body diameters a trial; over less, weaving cannot be told from being stuck
 
 
 def completion(run: Run, simulator: Simulator, seed: int) -> Numbers:
-    """The share of trials that complete the world's route, and those of the three ways to fail."""
+    """The share of trials that complete the world's route, and those of the four ways to fail."""
     observer = Observer(simulator.setup)
     outcomes = _trials(run, simulator, seed, observer)
     laps, reversals = follow_route(outcomes.samples["x"], outcomes.samples["y"], simulator.setup)
-    stuck = observer.stopped(outcomes.samples, outcomes.steps)
-    endings = {"completed": laps >= 1, "stuck": stuck, "doubled_back": reversals > 0, "too_slow": laps < 1}
+    on_one_spot = observer.stopped(outcomes.samples, outcomes.steps)
+    speeds = np.abs(outcomes.samples["speed"])
+    endings = {
+        "completed": laps >= 1,
+        "stuck": on_one_spot & (speeds[:, 3 * speeds.shape[1] // 4 :].mean(axis=1) < HEADWAY),
+        "dithered": on_one_spot,
+        "doubled_back": reversals > 0,
+        "too_slow": laps < 1,
+    }
     first = np.argmax(list(endings.values()), axis=0)
     return {name: float((first == index).mean()) for index, name in enumerate(endings)} | {
         "laps": laps.mean()
@@ -36,4 +44,4 @@ def weaving(run: Run, simulator: Simulator, seed: int) -> Numbers:
 
 def _trials(run: Run, simulator: Simulator, seed: int, observer: Observer) -> Outcomes:
     episodes = repeated(trial_starts(simulator.setup), seed)
-    return simulator.run(run.best.controller.network, episodes, ("x", "y"), observer.every)
+    return simulator.run(run.best.controller.network, episodes, ("x", "y", "speed"), observer.every)

@@ -62,6 +62,7 @@ def test_taking_the_battery_for_a_bias_changes_the_path_but_is_no_use_of_it():
         (ROUND_THE_OBSTACLE, RING, 500, "too_slow"),
         (ROUND_THE_OBSTACLE, [*RING[:2], [0.05, 0.95], [0.05, 0.05]], 1500, "doubled_back"),
         ({BIAS: (1, 1)}, RING, 1500, "stuck"),
+        ({BIAS: (0, 2)}, RING, 1500, "dithered"),
     ],
 )
 def test_each_trial_of_the_completion_test_ends_in_one_way(weights, route, steps, ending):

@@ -1,0 +1,1 @@
+"""From the studies of the two papers to their pages in docs/."""
