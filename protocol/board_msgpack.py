@@ -52,9 +52,9 @@ def _pack(value: object, parts: list[bytes]) -> None:
 def _integer(value: int) -> bytes:
     if -32 <= value < 128:
         return bytes((value & 0xFF,))
+    unsigned = value if value > 0 else -2 * value - 1  # needs as many bits as the value with its sign
     for width in range(4):
-        # Checked here, since MicroPython's struct truncates silently.
-        if not (value if value > 0 else -2 * value - 1) >> (8 << width):
+        if unsigned >> (8 << width) == 0:  # checked here, since MicroPython's struct truncates silently
             index = width + (2 if value > 0 else 6)
             return struct.pack(">B" + NUMBERS[index], 0xCA + index, value)
     raise OverflowError("more than 64 bits")

@@ -1,7 +1,8 @@
-"""The programs that tools/install_test_programs.py installs."""
+"""The programs that tools/install_test_programs.py installs, and waiting for what another process does."""
 
 import os
 import shutil
+import time
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -18,3 +19,10 @@ def program(name):
 def micropython_environment(*folders):
     """Lets MicroPython import from `folders` and then from the checkout."""
     return os.environ | {"MICROPYPATH": os.pathsep.join([*map(str, folders), str(ROOT), ".frozen"])}
+
+
+def wait_until(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.005)

@@ -26,16 +26,8 @@ from host.lab.connect import connect
 from host.lab.errors import LinkError, TrialCut
 from host.trial_file import read_trial
 from protocol.errors import EthobotError
-from tests.host.lab.rig import (
-    INTERPRETERS,
-    KEY,
-    LINKS,
-    START,
-    Rig,
-    random_controller,
-    right_commands,
-    wait_until,
-)
+from tests.host.lab.rig import INTERPRETERS, KEY, LINKS, START, Rig, random_controller, right_commands
+from tests.programs import wait_until
 
 BYTE_FAULTS = ("bytes flipped", "bytes dropped", "bytes repeated")
 PROCESS_FAULTS = (

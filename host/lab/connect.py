@@ -33,11 +33,14 @@ def open_session(
     link: str | None, setup: Setup | None = None, driver: str | None = None, port: str | None = None
 ) -> Iterator[Session]:
     """Without claiming the robot."""
+    local_name = (
+        link if link and Twin.is_named(link) else driver
+    )  # its address would mean nothing to the user
     with (
         _agent(link, setup, driver, port) as (address, key),
         contextlib.closing(open_for_host(address)) as opened,
     ):
-        yield Session(opened, address, key, "" if link and not Twin.is_named(link) else link or driver or "")
+        yield Session(opened, address, key, local_name or "")
 
 
 def _agent(

@@ -45,7 +45,8 @@ class Session:
 
     def send(self, kind: str, fields: dict[str, Any], again: bool = False) -> int:
         """The request's number. Sent `again` under that number, it is still obeyed only once."""
-        self._number += not again
+        if not again:
+            self._number += 1
         stamp = max(0.0, self._robot_ms(time.monotonic()))
         self.link.send(self._envelope.pack([kind, self._host, self._number, int(stamp), fields]))
         return self._number

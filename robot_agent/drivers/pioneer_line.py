@@ -7,6 +7,7 @@ from robot_agent.drivers.driver import DriverError
 from robot_agent.drivers.port import Port
 
 BAUDS = (9600, 38400, 19200, 115200, 57600)
+ROUNDS = 2
 STREAM_SILENCE = 0.2  # seconds within which a connected robot always sends a packet
 GAP = 1.0  # seconds of our silence after which the robot's watchdog may have cut in; by default it takes 2
 
@@ -20,7 +21,8 @@ class PioneerLine:
 
     def connect(self, bauds: tuple[int, ...]) -> str:
         """Shake hands, start the stream of status packets, and return the robot's model."""
-        for baud in (baud for baud in bauds + bauds for _ in range(2)):
+        twice_each = [baud for baud in bauds for _ in range(2)]  # the first may only undo a half handshake
+        for baud in twice_each * ROUNDS:
             self.port.set_baud(baud)
             self._end_earlier_connection()
             identity = self._synchronize()

@@ -9,6 +9,7 @@ from robot_agent.drivers.driver import Driver, DriverError, counter_step, with_d
 from robot_agent.drivers.port import Port
 
 RING = 8  # infrared sensors, each of which also measures ambient light
+RING_REQUESTS = ("N", "O")  # proximity and light
 STOP_ATTEMPTS = 3
 CONNECTING_TIMEOUTS = 15  # opening the port can reset a robot, and Bluetooth takes seconds to connect
 # Characters of a request with its reply, at their longest.
@@ -59,7 +60,7 @@ class TextRobot(Driver):
         self.shortest_period = characters * (9 + self.stop_bits) / self.baud
 
     def read(self) -> list[float]:
-        rings = {ring: self._numbers("NO"[ring], self.ring_lengths) for ring in self._rings}
+        rings = {ring: self._numbers(RING_REQUESTS[ring], self.ring_lengths) for ring in self._rings}
         counters = self._numbers(self.counter_request, (2,))
         for wheel in (0, 1):
             self._pulses[wheel] += counter_step(counters[wheel], self._counters[wheel], self.counter_bits)

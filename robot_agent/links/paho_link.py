@@ -38,7 +38,7 @@ class PahoLink(ThreadedLink):
         if address.user:
             client.username_pw_set(address.user, address.password)
         if address.kind == "mqtts":
-            client.tls_set_context(_verifying_context(address))
+            client.tls_set_context(verifying_context(address))
 
     def connect(self, patient: bool = False) -> None:
         """A `patient` link keeps trying to reach an absent broker. A refusal is an error for any."""
@@ -153,7 +153,7 @@ def _without_delay(_client: Client, _data: Any, connection: Any) -> None:
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
 
 
-def _verifying_context(address: Address) -> ssl.SSLContext:
+def verifying_context(address: Address) -> ssl.SSLContext:
     try:
         return ssl.create_default_context(cafile=address.ca or None)
     except OSError as error:

@@ -3,7 +3,6 @@
 import datetime
 import ipaddress
 import json
-import ssl
 import subprocess
 import tempfile
 from pathlib import Path
@@ -15,6 +14,7 @@ from host.lab.install.contents import DriverChoice, board_sources
 from host.lab.key import host_key
 from protocol.errors import InputError
 from robot_agent.links.address import Address
+from robot_agent.links.paho_link import verifying_context
 
 FOLDER = "ethobot_agent"
 SETTINGS = "ethobot.json"
@@ -73,11 +73,7 @@ def _is_loopback(host: str) -> bool:
 def _certificate(address: Address) -> bytes:
     if not address.ca:
         raise InputError(f"a board trusts no certificate by itself; name your broker's as {address}?ca=FILE")
-    try:
-        context = ssl.create_default_context(cafile=address.ca)
-    except OSError as error:
-        raise InputError(f"{address.ca}: {error.strerror}; name a certificate in PEM form") from None
-    certificates = context.get_ca_certs(binary_form=True)
+    certificates = verifying_context(address).get_ca_certs(binary_form=True)
     if len(certificates) != 1:
         raise InputError(f"{address.ca}: a board takes one authority's certificate, not {len(certificates)}")
     return certificates[0]

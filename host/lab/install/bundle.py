@@ -12,6 +12,7 @@ from host.files import check_output, write_atomically
 from host.lab.install.contents import PACKAGES, ROOT, choose_driver, package_sources
 from host.lab.key import host_key
 from protocol.errors import InputError
+from robot_agent.drivers.loading import parse_spec
 from robot_agent.links.address import Address
 from worlds.descriptions import Source
 from worlds.robot import Robot
@@ -46,7 +47,7 @@ def bundle(
 ) -> Bundle:
     """`port` and `link` are as the companion sees them, and may be left to its command line."""
     out, choice = Path(out), choose_driver(robot, driver)
-    if choice.spec.split(",")[0] == "rover":
+    if parse_spec(choice.spec)[0] == "rover":
         raise InputError("a rover's agent runs on its MicroPython board; use `ethobot flash`")
     check_output(out, lambda opening: opening.startswith(OPENING))
     settings: dict[str, Any] = {"driver": choice.spec, "hardware": choice.hardware, "port": port}

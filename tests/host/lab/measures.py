@@ -79,5 +79,5 @@ def share_of_paced_line(rig, controller, baud, steps):
     with connect(rig.url) as robot:
         pace = rig.line.to_host = Pace(baud)
         trial = robot.run(controller, steps, START, report=lambda done, _: counts.append((done, pace.count)))
-    rows, sent = np.subtract(counts[-1], counts[0])
-    return trial, 10 * sent / (rows * controller.setup.robot.period) / baud
+    (first, before), (last, after) = counts[0], counts[-1]
+    return trial, 10 * (after - before) / (trial["t"][last - 1] - trial["t"][first - 1]) / baud

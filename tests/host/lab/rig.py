@@ -21,7 +21,7 @@ from host.lab.install.board_files import FOLDER, board_files
 from host.lab.install.contents import choose_driver
 from protocol.pilot import Pilot
 from robot_agent.links.address import Address
-from tests.programs import ROOT, program
+from tests.programs import ROOT, program, wait_until
 from tests.robot_agent import bench_robot
 from worlds.networks import Networks
 from worlds.setup import Setup
@@ -45,13 +45,6 @@ def random_controller(seed=0, hidden=3, name="random", **robot):
 def right_commands(controller, reads):
     pilot = Pilot(controller.program())
     return np.array([pilot.step(bench_robot.readings(int(count))) for count in reads]).reshape(-1, 2)
-
-
-def wait_until(condition, seconds=30):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.01)
 
 
 def free_port():

@@ -16,16 +16,8 @@ from host.lab.session import Session
 from host.trial_file import read_trial
 from protocol.errors import InputError
 from robot_agent.links.address import Address
-from tests.host.lab.rig import (
-    INTERPRETERS,
-    KEY,
-    LINKS,
-    START,
-    Rig,
-    random_controller,
-    right_commands,
-    wait_until,
-)
+from tests.host.lab.rig import INTERPRETERS, KEY, LINKS, START, Rig, random_controller, right_commands
+from tests.programs import wait_until
 
 
 @pytest.fixture(scope="module", params=list(itertools.product(INTERPRETERS, LINKS)), ids="-".join)
@@ -131,6 +123,7 @@ def test_a_recorded_session_moves_nothing_when_played_again(rig):
 
 
 def test_a_wrong_key_is_reported_as_such(rig, monkeypatch):
+    monkeypatch.setattr("host.lab.session.MISMATCHES", 1)
     monkeypatch.setenv("ETHOBOT_KEY", "another")
     refusal = (
         contextlib.nullcontext() if rig.link == "serial" else pytest.raises(InputError, match="wrong key")

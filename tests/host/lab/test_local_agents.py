@@ -17,8 +17,8 @@ from host.lab.twin import Twin
 from host.simulate import simulate
 from host.trial_file import read_trial
 from robot_agent import companion
-from tests.host.lab.rig import DRIVER, KEY, START, Rig, random_controller, wait_until
-from tests.programs import ROOT
+from tests.host.lab.rig import DRIVER, KEY, START, Rig, random_controller
+from tests.programs import ROOT, wait_until
 from tests.robot_agent.drivers.emulators import KheperaEmulator
 
 ETHOBOT = [sys.executable, ROOT / "host" / "run.py"]
@@ -198,6 +198,14 @@ def test_an_interrupted_arm_leaves_the_robot_at_rest(tmp_path, monkeypatch):
         with pytest.raises(KeyboardInterrupt):
             field.arm(rig.url, delay=30)
         assert fleet.robots(rig.url)[0].state == "disarmed"
+
+
+def test_an_interrupted_stop_does_not_say_stopped(ethobot, monkeypatch):
+    def interrupted(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(fleet, "stop", interrupted)
+    assert "may still be driving" in ethobot("stop", "--link", "./no-port", status=1)["error"]
 
 
 def test_the_host_makes_a_private_key_once_and_an_agent_never_does(tmp_path, ethobot, capsys):

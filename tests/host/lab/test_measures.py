@@ -43,9 +43,8 @@ def test_a_kheperas_log_and_an_upload_fit_their_lines(tmp_path):
 )
 def test_a_short_soak(tmp_path, interpreter, link, faults):
     with contextlib.closing(Rig(tmp_path, interpreter, link)) as rig:
-        soak = Soak(
-            rig, seed=1, silence_limit=4.0
-        )  # test_control.py holds the real limit, on a clock of its own
+        # test_control.py holds the real limit, on a clock of its own.
+        soak = Soak(rig, seed=1, silence_limit=4.0)
         for fault in faults:
             soak.trial(fault)
         tally = soak.run(0)

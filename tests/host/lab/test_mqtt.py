@@ -14,8 +14,8 @@ from robot_agent.clock import Clock
 from robot_agent.links.address import Address
 from robot_agent.links.board_mqtt import BoardMqtt
 from robot_agent.links.paho_link import RobotOnBroker
-from tests.host.lab.rig import INTERPRETERS, KEY, Broker, Rig, free_port, random_controller, wait_until
-from tests.programs import program
+from tests.host.lab.rig import INTERPRETERS, KEY, Broker, Rig, free_port, random_controller
+from tests.programs import program, wait_until
 from tests.robot_agent.in_process import BoardClock
 
 

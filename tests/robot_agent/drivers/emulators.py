@@ -188,10 +188,3 @@ class PioneerEmulator(Emulator):
             self._sonar = (self._sonar + 1) % self._sonars
             payload += struct.pack("<BH", self._sonar, round(self.millimeters[self._sonar] / 0.268))
         return payload + bytes(5)
-
-
-def until(condition, seconds=20):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)

@@ -11,7 +11,8 @@ from robot_agent.drivers.epuck import Epuck
 from robot_agent.drivers.khepera import Khepera
 from robot_agent.drivers.loading import load_driver
 from robot_agent.drivers.pioneer import Pioneer
-from tests.robot_agent.drivers.emulators import KheperaEmulator, PioneerEmulator, until
+from tests.programs import wait_until
+from tests.robot_agent.drivers.emulators import KheperaEmulator, PioneerEmulator
 from worlds.robot import Robot
 
 MODULE = """
@@ -135,7 +136,7 @@ def test_a_function_supplies_the_pioneers_marker(cart):
         assert driver.read() == pytest.approx([1.0, 0.25, 1.1], abs=0.001)
         cart().detect = lambda: 1 / 0
         with pytest.raises(DriverError, match="`marker` failed: ZeroDivisionError"):
-            until(lambda: not driver.read())
+            wait_until(lambda: not driver.read())
 
 
 def test_a_function_that_hangs_is_an_error_and_delays_no_stop(cart, monkeypatch):
@@ -145,5 +146,5 @@ def test_a_function_that_hangs_is_an_error_and_delays_no_stop(cart, monkeypatch)
         cart().detect = release.wait
         monkeypatch.setattr(added_sensors, "MAX_AGE", 0.1)
         with pytest.raises(DriverError, match="returned nothing"):
-            until(lambda: not driver.read())
+            wait_until(lambda: not driver.read())
     release.set()

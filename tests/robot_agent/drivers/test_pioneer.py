@@ -13,7 +13,8 @@ from robot_agent.drivers import pioneer as pioneer_module
 from robot_agent.drivers import pioneer_line
 from robot_agent.drivers.driver import DriverError
 from robot_agent.drivers.loading import load_driver
-from tests.robot_agent.drivers.emulators import PioneerEmulator, until
+from tests.programs import wait_until
+from tests.robot_agent.drivers.emulators import PioneerEmulator
 from worlds.robot import Robot
 
 PATIENT = "pioneer,timeout=5"
@@ -42,14 +43,14 @@ def test_motors_ramps_and_ceilings_are_set_before_it_drives(pioneer):
     assert not robot.enabled and not robot.handshake_upset
     driver.start([])
     driver.drive(0.1, 0.3)
-    until(lambda: robot.turn_rate)
+    wait_until(lambda: robot.turn_rate)
     assert driver.silence_limit == 0.3
     assert (robot.enabled, robot.velocity, robot.turn_rate) == (1, 200, 19)  # 0.1 m/s x 0.0034/mm in degrees
     ramp = round(1000 * Robot.load("pioneer").motors.acceleration)
     assert {(5, ramp), (5, -ramp), (23, 117), (23, -117), (6, 500), (10, 98)} <= set(robot.commands)
 
     driver.stop()
-    until(lambda: robot.commands[-2:] == [(29, None), (55, None)])
+    wait_until(lambda: robot.commands[-2:] == [(29, None), (55, None)])
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_closing_stops_and_disconnects():
         with closing(load_driver(PATIENT, robot.port)) as driver:
             driver.start([])
             driver.drive(0.1, 0.1)
-        until(lambda: not robot.open)
+        wait_until(lambda: not robot.open)
         assert robot.commands[-3:] == [(29, None), (55, None), (2, 1)]
 
 
@@ -81,9 +82,9 @@ def test_odometers_follow_a_reverse_arc_across_both_wraps():
         with closing(load_driver(PATIENT, robot.port)) as driver:
             driver.start([])
             driver.drive(-0.4, -0.2)
-            until(lambda: driver.read() == [] and robot.pose[2] > math.pi + 0.05)
+            wait_until(lambda: driver.read() == [] and robot.pose[2] > math.pi + 0.05)
             driver.stop()
-            until(lambda: not robot.velocity)
+            wait_until(lambda: not robot.velocity)
             driver.start([])
             seconds = (robot.pose[2] - math.pi + 0.02) / math.radians(19)
             assert driver.odometers() == pytest.approx((-0.3975 * seconds, -0.2025 * seconds), abs=0.006)
@@ -97,7 +98,7 @@ def test_a_contact_in_one_packet_is_not_missed(pioneer, monkeypatch, stall_bytes
     driver.start(["bumper0", "bumper1", "stall"])
     monkeypatch.setattr(pioneer_module, "GAP", 60)
     robot.contacts = [stall_bytes, (0, 0), (0, 0)]
-    until(lambda: not robot.contacts)
+    wait_until(lambda: not robot.contacts)
     assert driver.read() == expected
 
 
@@ -115,11 +116,11 @@ def test_after_a_gap_the_first_packet_is_a_stop(pioneer, monkeypatch):
     robot, driver = pioneer
     driver.start([])
     driver.drive(-0.1, 0.1)
-    until(lambda: robot.turn_rate)
+    wait_until(lambda: robot.turn_rate)
     robot.watchdog_expired = True
     monkeypatch.setattr(pioneer_line, "GAP", -1)
     driver.drive(0.0, 0.0)
-    until(lambda: not robot.turn_rate)
+    wait_until(lambda: not robot.turn_rate)
     assert not robot.resumed
 
 
@@ -144,7 +145,7 @@ def test_a_silent_robot_ends_the_trial_and_is_reconnected_for_the_next(pioneer, 
     robot.reset()
     driver._timeout = 0.7
     with pytest.raises(DriverError, match="no status"):
-        until(lambda: not driver.read())
+        wait_until(lambda: not driver.read())
     driver.start(["sonar0"])
     assert driver.read() == pytest.approx([1.0], abs=0.001)
 

@@ -5,7 +5,8 @@ import pytest
 from protocol.errors import InputError
 from robot_agent.drivers.driver import DriverError
 from robot_agent.drivers.loading import load_driver
-from tests.robot_agent.drivers.emulators import EpuckEmulator, KheperaEmulator, until
+from tests.programs import wait_until
+from tests.robot_agent.drivers.emulators import EpuckEmulator, KheperaEmulator
 from worlds.robot import Robot
 
 PATIENT = ",timeout=5"
@@ -148,7 +149,7 @@ def test_silence_is_an_error_and_the_stop_is_sent_all_the_same():
             driver.read()
         with pytest.raises(DriverError, match="switch it off"):
             driver.stop()
-        until(lambda: robot.speeds == (0, 0))
+        wait_until(lambda: robot.speeds == (0, 0))
         robot.mute, driver._timeout = False, 5
 
 

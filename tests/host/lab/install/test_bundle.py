@@ -7,7 +7,8 @@ import zipfile
 import pytest
 
 from host.trial_file import read_trial
-from tests.robot_agent.drivers.emulators import PioneerEmulator, until
+from tests.programs import wait_until
+from tests.robot_agent.drivers.emulators import PioneerEmulator
 
 HOMING = {
     "inputs": ["range", "marker"],
@@ -47,7 +48,7 @@ def test_one_file_drives_a_pioneer_with_its_marker_detector_on_a_bare_python(
                 ethobot("deploy", controller, "--link", link, "--steps", 5, "--out", tmp_path / "a.csv")
             finally:
                 agent.send_signal(signal.SIGTERM)
-        until(lambda: not robot.open)
+        wait_until(lambda: not robot.open)
     trial = read_trial(tmp_path / "a.csv")
     assert (trial["marker"] == 0.25).all() and trial["charging"].all()
     assert trial["sonar2"] == pytest.approx([1.2] * 5, abs=0.001)
