@@ -179,7 +179,7 @@ def _saving(out: Path | str | None) -> Iterator[TrialWriter | None]:
         with TrialWriter(out) if out else contextlib.nullcontext() as writer:
             yield writer
     except OSError as error:
-        if out and error.errno in (errno.ENOSPC, errno.EFBIG):
+        if out and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise JobError(f"{out}: {error.strerror}, so the trial was ended") from None
         raise
 
@@ -195,5 +195,6 @@ def warn_of_losses(label: str, trial: Trial) -> None:
         warn(
             "%s: %d rows did not fit the link or the robot's store; the column `lost` says where", label, lost
         )
-    if (skipped := round(trial["t"][-1] / trial["period"][0]) - int(trial["step"][-1])) > 1:
+    periods = round(1000 * trial["t"][-1]) // round(1000 * trial["period"][0])
+    if skipped := periods - int(trial["step"][-1]):
         warn("%s: the robot overran its period and skipped %d steps; see `t` and `cycle`", label, skipped)

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from host.lab.jobs import controllers_job
 from protocol.controller_file import seal
 from protocol.messages import Envelope
+from robot_agent.commands import Commands
 from tests.host.lab.rig import random_controller
+from tests.programs import ROOT
 from tests.protocol.values import VALUES
 from tests.robot_agent.in_process import HERE, Bench
 
@@ -94,6 +96,13 @@ def test_no_damaged_or_cut_upload_is_loaded(bench):
 def test_controllers_for_different_periods_make_no_set(bench):
     _, sentence = bench.load(controllers_job([random_controller(), random_controller(period=0.02)]))
     assert "differ in sensors, speed or period" in sentence
+
+
+def test_the_protocol_page_names_every_request_and_every_key_of_the_status_and_layout(bench):
+    page = (ROOT / "docs" / "protocol.md").read_text(encoding="utf-8")
+    kinds = [name.removeprefix("on_") for name in vars(Commands) if name.startswith("on_")]
+    names = [*kinds, *bench.ask("hello")[1], *bench.load()[1]]
+    assert [name for name in names if f"`{name}`" not in page] == []
 
 
 KINDS = st.sampled_from(

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from host.lab.jobs import controllers_job, script_job
+from host.lab.robot import warn_of_losses
 from robot_agent.drivers.driver import DriverError
 from tests.host.lab.rig import random_controller
 from tests.robot_agent.in_process import WRAP, Bench, Wheels
@@ -118,6 +119,19 @@ def test_a_slow_robot_skips_steps_and_meets_the_time_limit(bench):
     assert reason == "time-limit"
     assert not bench.moving
     assert np.diff(bench.reader.trial()["t"]) == pytest.approx(0.025)
+
+
+def test_even_one_skipped_step_gets_a_warning(bench, caplog):
+    def warned():
+        bench.poll()
+        warn_of_losses("bench", bench.reader.trial())
+        return caplog.text
+
+    bench.start()
+    bench.wait(19, tick=19)
+    assert not warned()
+    bench.wait(11, tick=11)
+    assert "skipped 1 " in warned()
 
 
 def test_a_period_that_the_line_cannot_hold_is_refused_with_the_remedy(tmp_path):

@@ -32,9 +32,14 @@ INTERPRETERS, LINKS = ("cpython", "micropython"), ("serial", "tcp", "mqtt")
 START = (0.2, 0.2, 0.0)
 
 
+@functools.cache
+def bench_setup(changes):
+    return Setup.load("circle", {"base": "khepera", "period": 0.01} | json.loads(changes), "navigation")
+
+
 def random_controller(seed=0, hidden=3, name="random", **robot):
     """With no memory, so that the right commands follow from the readings alone."""
-    setup = Setup.load("circle", {"base": "khepera", "period": 0.01} | robot, "navigation")
+    setup = bench_setup(json.dumps(robot))
     layer = range(11, 11 + hidden)
     links = [(source, node) for node in layer for source in range(9)]
     links += [(source, output) for output in (9, 10) for source in (*range(9), *layer)]

@@ -1,6 +1,7 @@
 import contextlib
 import json
 import subprocess
+import sys
 
 import pytest
 import trustme
@@ -70,6 +71,15 @@ def test_a_port_without_micropython_is_reported(board, ethobot, monkeypatch):
     monkeypatch.setattr(console, "TIMEOUT", 0.05)
     assert "no MicroPython answers" in ethobot("flash", board.port, "--robot", "rover", status=1)["error"]
     assert "cannot open" in ethobot("flash", board.folder / "absent", "--robot", "rover", status=2)["error"]
+
+
+def test_a_missing_extra_and_old_firmware_are_named(board, ethobot, monkeypatch):
+    monkeypatch.setattr(console, "OLDEST_FIRMWARE", (9, 0))
+    monkeypatch.setattr("host.lab.install.board_files.board_files", lambda *_: {})
+    with board.running():
+        assert "runs MicroPython 1.29" in ethobot("flash", board.port, "--robot", "rover", status=1)["error"]
+    monkeypatch.setitem(sys.modules, "mpremote", None)
+    assert "ethobot[board]" in ethobot("flash", board.port, "--robot", "rover", status=2)["error"]
 
 
 def test_a_network_link_carries_the_key_the_wifi_and_the_certificate(tmp_path):
