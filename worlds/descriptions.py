@@ -10,18 +10,38 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
 from protocol.errors import InputError
 
-MAX_FILE_BYTES = 16_000_000
+MAX_FILE_BYTES = 50_000_000  # the largest world fits, even as a run's experiment.toml spells it out
 MAX_BASES = 8
 MAX_NAME, MAX_ABOUT = 100, 10_000
 
 Name = Annotated[str, Field(min_length=1, max_length=MAX_NAME)]
 Lowercase = BeforeValidator(lambda value: value.strip().lower() if isinstance(value, str) else value)
 Source = str | Path | Mapping[str, Any]
+
+
+def _storable(value: Any) -> Any:
+    if isinstance(value, dict | list | tuple):
+        for inner in value.values() if isinstance(value, dict) else value:
+            _storable(inner)
+    elif value is None or (isinstance(value, int | float) and not abs(value) < 2**63):
+        raise ValueError(f"{value} cannot be stored; give text, or a finite number of up to 18 digits")
+    return value
+
+
+OpenTable = Annotated[dict[str, Any], AfterValidator(_storable)]  # with any keys
 
 
 class RepeatedKeyError(ValueError):
@@ -148,7 +168,9 @@ class Description(Table):
             return path
         if path.suffix or len(Path(source).parts) > 1:
             raise InputError(f"{path}: no such {cls.kind} file; built in are {', '.join(names)}")
-        raise InputError(unknown(cls.kind, source, names + [file.name for file in folder.glob("*.toml")]))
+        if Path(f"{path}.toml").is_file():
+            names.append(f"{source}.toml")
+        raise InputError(unknown(cls.kind, source, names))
 
 
 def read_limited(path: Path, limit: int) -> bytes:

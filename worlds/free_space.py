@@ -190,12 +190,8 @@ def _number_regions(regions: np.ndarray, stack: np.ndarray, firsts: np.ndarray) 
             while depth:
                 depth -= 1
                 row, column = stack[depth] // columns, stack[depth] % columns
-                for y, x in (
-                    (row - 1, column),
-                    (row + 1, column),
-                    (row + 0, column - 1),
-                    (row + 0, column + 1),
-                ):
+                for down, right in ((-1, 0), (1, 0), (0, -1), (0, 1)):
+                    y, x = row + down, column + right
                     if 0 <= y < rows and 0 <= x < columns and regions[y, x] < 0:
                         regions[y, x], stack[depth] = count, y * columns + x
                         depth += 1

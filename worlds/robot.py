@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 
 from protocol.program import LARGEST, MAX_SENSORS
-from worlds.descriptions import Description, Lowercase, Table, one_of
+from worlds.descriptions import Description, Lowercase, OpenTable, Table, one_of
 from worlds.trial import RESERVED_COLUMNS
 
 # What each kind of sensor responds to:
@@ -180,10 +180,8 @@ class Robot(Description):
     uncertainty: Uncertainty = Field(default_factory=Uncertainty)
     guard: Guard | None = None
     sensors: list[SensorGroup] = Field(min_length=1, max_length=MAX_SENSORS)
-    hardware: dict[str, Any] = {}  # for the driver: its name, pins and units
-    stated: dict[str, Any] | None = (
-        None  # what calibration replaced; the physics twin draws its faults on that
-    )
+    hardware: OpenTable = {}  # for the driver: its name, pins and units
+    stated: OpenTable | None = None  # what calibration replaced; the physics twin draws its faults on that
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

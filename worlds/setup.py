@@ -93,10 +93,13 @@ class Setup:
         return self.free_space.reachable_tiles(self.task.tile) if self.task.tile else 1
 
     @property
+    def trial_starts(self) -> np.ndarray:
+        """All but the first, which is the signature's."""
+        return self.starts[1:] if len(self.starts) > 1 else self.starts
+
+    @property
     def epoch_starts(self) -> np.ndarray:
-        """The first start is the signature's; the epochs cycle through the rest."""
-        rest = self.starts[1:] if len(self.starts) > 1 else self.starts
-        return rest[np.arange(self.task.epochs) % len(rest)]
+        return self.trial_starts[np.arange(self.task.epochs) % len(self.trial_starts)]
 
     def wiring(self) -> dict[str, Any]:
         """The fields of a protocol.program.Program, apart from its name and network."""

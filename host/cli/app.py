@@ -38,6 +38,7 @@ def build_app() -> "typer.Typer":
     from host.cli.reporting import Reporting, as_command, program_options
 
     app = typer.Typer(
+        name="ethobot",
         cls=Reporting,
         callback=program_options,
         add_completion=False,

@@ -1,4 +1,4 @@
-"""What commands share: their result, the help's panels, and options that mean the same everywhere."""
+"""What commands share: their result, and options that mean the same everywhere."""
 
 import math
 import tomllib

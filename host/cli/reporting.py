@@ -22,9 +22,10 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as on
 class Reporting(TyperGroup):
     def main(self, args: Sequence[str] | None = None, *others: Any, **options: Any) -> NoReturn:
         as_json = "--json" in (sys.argv[1:] if args is None else args)  # also in a line that does not parse
+        options["standalone_mode"] = False  # so that Typer hands over results and errors
         try:
             with redirect_stdout(sys.stderr if as_json else sys.stdout):  # a user's code may print
-                result = super().main(args, *others, **options | {"standalone_mode": False})
+                result = super().main(args, *others, **options)
             if not isinstance(result, Result):
                 result = Result({}, "")  # the help or the version, printed already
             if text := _json(result.fields) if as_json else result.text:
@@ -58,7 +59,7 @@ def program_options(
 
 
 def as_command(function: Callable[..., Result]) -> Callable[..., Result]:
-    """Adds --json, and names the two endings that Typer would pass over in silence."""
+    """Adds --json, and names the endings that Typer would pass over in silence."""
 
     @functools.wraps(function)
     def run(as_json: bool, **arguments: Any) -> Result:
@@ -67,8 +68,8 @@ def as_command(function: Callable[..., Result]) -> Callable[..., Result]:
                 return function(**arguments)
         except (KeyboardInterrupt, typer.Abort) as stop:
             raise JobError(" ".join(["stopped.", *getattr(stop, "__notes__", [])])) from None
-        except BrokenPipeError as error:
-            raise JobError(str(error)) from None
+        except (BrokenPipeError, SystemExit) as error:  # a user's code may exit
+            raise JobError(f"ended by {error!r}") from None
 
     signature = inspect.signature(function)
     option = inspect.Parameter(

@@ -70,7 +70,7 @@ def run_experiment(
                     f"{folder} already holds a run; add --resume to carry on, or choose another --out"
                 )
             run_writer.check_resumable(run, experiment, header)
-            if run.finished and run.result["generations"] == experiment.generations:
+            if run.finished and run.result.generations == experiment.generations:
                 return run
         evolution = evolution or Evolution(experiment, distance, storage.load(folder / CHECKPOINT))
         try:

@@ -116,7 +116,8 @@ class Experiment(Description):
 
     def essence(self) -> dict[str, Any]:
         """What two commands must agree on to mean the same run, even after its files have moved."""
-        fields = self._with_paths(lambda path: path.name) | {"name": ""}
+        fields = self._with_paths(lambda path: path.name)
+        fields["name"] = ""
         for table in (fields, *(fields[part] for part in PARTS)):
             table["about"] = ""
         return fields

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from pydantic import BaseModel
@@ -25,6 +25,10 @@ STATISTICS = "statistics.csv"
 CHECKPOINT = "checkpoint.msgpack"
 FINALISTS = "finalists.msgpack"
 RESULT = "result.json"  # written last: a run that has it is finished
+STATISTICS_COLUMNS = (
+    *("generation", "evaluations", "robot_steps"),
+    *("best_fitness", "mean_fitness", "species", "best_nodes", "best_links"),
+)
 
 
 class Header(BaseModel):
@@ -36,22 +40,22 @@ class Header(BaseModel):
     versions: dict[str, str]
 
 
-class Saved(BaseModel):
+class _Saved(BaseModel):
     name: str
     controller: str
     fitness: float
 
 
-class Judged(Saved):
+class _Judged(_Saved):
     evidence: Evidence
 
 
-class _Result(BaseModel):
+class RunResult(BaseModel):
     generations: int
     evaluations: int
     robot_steps: int
-    best: Saved
-    champions: list[Judged]
+    best: _Saved
+    champions: list[_Judged]
 
 
 @dataclass(frozen=True)
@@ -91,38 +95,39 @@ class Run:
         try:
             names, *rows = csv.reader(path.read_text(encoding="utf-8-sig").splitlines())
             table = np.array([[cell or "nan" for cell in row] for row in rows if row], float)
-            return dict(zip(names, table.T, strict=True))
-        except (OSError, ValueError):
+            columns = dict(zip(names, table.T, strict=True))
+            return {name: columns[name] for name in STATISTICS_COLUMNS}
+        except (OSError, ValueError, KeyError):
             raise damaged(path) from None
 
     @cached_property
-    def result(self) -> dict[str, Any]:
+    def result(self) -> RunResult:
         if not self.finished:
             raise InputError(f"{self.folder}: this run is not finished; finish it with `evolve --resume`")
-        return read_record(self.folder / RESULT, _Result).model_dump()
+        return read_record(self.folder / RESULT, RunResult)
 
     @property
     def evaluations(self) -> int:
-        return self.result["evaluations"]
+        return self.result.evaluations
 
     @property
     def robot_steps(self) -> int:
-        return self.result["robot_steps"]
+        return self.result.robot_steps
 
     @cached_property
     def best(self) -> Champion:
         """The fittest on fresh trials, even if it is below the champions' threshold."""
-        return self._champion(self.result["best"])
+        return self._champion(self.result.best)
 
     @cached_property
     def champions(self) -> list[Champion]:
         """Best first."""
-        return [self._champion(entry) for entry in self.result["champions"]]
+        return [self._champion(entry) for entry in self.result.champions]
 
     @cached_property
     def evidence(self) -> dict[str, Evidence]:
         """What the judge saw of each champion, by name."""
-        return {entry["name"]: Evidence(**entry["evidence"]) for entry in self.result["champions"]}
+        return {entry.name: entry.evidence for entry in self.result.champions}
 
     @cached_property
     def verdicts(self) -> list[Verdict]:
@@ -153,8 +158,8 @@ class Run:
         """The champions' genomes, in their order."""
         return self.finalists.take(np.arange(len(self.champions)))
 
-    def _champion(self, entry: dict[str, Any]) -> Champion:
-        path = self.folder / entry["controller"]
+    def _champion(self, entry: _Saved) -> Champion:
+        path = self.folder / entry.controller
         if not path.resolve().is_relative_to(self.folder.resolve()):
             raise damaged(self.folder / RESULT)
-        return Champion(entry["name"], path, entry["fitness"])
+        return Champion(entry.name, path, entry.fitness)

@@ -97,7 +97,7 @@ def save_result(
 
 def _set_aside(run: Run) -> None:
     """Before a finished run goes on, its result becomes a run folder of its own inside it."""
-    earlier = run.folder / f"generation-{run.result['generations']}"
+    earlier = run.folder / f"generation-{run.result.generations}"
     controllers = [str(champion.path.relative_to(run.folder)) for champion in [run.best, *run.champions]]
     for name in (HEADER, EXPERIMENT, STATISTICS, FINALISTS, LABELS, *controllers, RESULT):
         if (run.folder / name).exists():

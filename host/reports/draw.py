@@ -60,7 +60,7 @@ def _world_and_robot(source: str | Path | World | Experiment) -> tuple[World, So
 
 
 def _is_experiment(source: str | Path) -> bool:
-    if source in Experiment.builtin_names():
+    if str(source).lower() in Experiment.builtin_names():
         return True
     keys = read_toml(Path(source)).keys() - World.model_fields.keys() if Path(source).is_file() else set()
     if keys & Robot.model_fields.keys():

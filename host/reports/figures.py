@@ -20,7 +20,7 @@ from matplotlib.ticker import MaxNLocator
 from host.reports.output import MAKER, check_replaceable, save
 from host.reports.shapes import COLORS, FAINT, INK, MUTED, Label, Mark, Picture
 
-METADATA = {".png": {"Software": MAKER}, ".svg": {"Creator": MAKER, "Date": None}}
+METADATA = {"png": {"Software": MAKER}, "svg": {"Creator": MAKER, "Date": None}}
 STYLE = {
     "axes.edgecolor": MUTED,
     "axes.grid": True,
@@ -91,16 +91,16 @@ def gallery(
 
 
 @styled()
-def render(figure: Figure, suffix: str) -> bytes:
+def render(figure: Figure, kind: str) -> bytes:
     content = io.BytesIO()
-    figure.savefig(content, format=suffix[1:], metadata=METADATA[suffix])
+    figure.savefig(content, format=kind, metadata=METADATA[kind])
     return content.getvalue()
 
 
 def save_figure(figure: Figure, path: Path | str) -> Path:
     path = Path(path)
-    check_replaceable(path, METADATA)
-    return save(path, render(figure, path.suffix.lower()))
+    check_replaceable(path, (".png", ".svg"))
+    return save(path, render(figure, path.suffix.lower()[1:]))
 
 
 def _wrapped(title: str, width: int) -> str:

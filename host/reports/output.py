@@ -11,7 +11,7 @@ MAKER = "ethobot reports"  # in the metadata of everything that is saved here
 
 def check_replaceable(path: Path, suffixes: Collection[str]) -> None:
     if path.suffix.lower() not in suffixes:
-        raise InputError(f"{path}: end the name in one of {', '.join(suffixes)}")
+        raise InputError(f"{path}: end the name in {' or '.join(suffixes)}")
     check_output(path, replaceable=_is_ours)
 
 

@@ -31,7 +31,7 @@ def page(contents: Contents) -> str:
 
 
 def _image_address(figure: Figure) -> str:
-    return "data:image/svg+xml;base64," + base64.b64encode(render(figure, ".svg")).decode()
+    return "data:image/svg+xml;base64," + base64.b64encode(render(figure, "svg")).decode()
 
 
 def _drawings(contents: Contents) -> dict[str, object]:

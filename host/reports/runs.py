@@ -90,7 +90,7 @@ def _facts(run: Run) -> dict[str, object]:
         "best fitness": run.best.fitness,
         "fitness function": run.experiment.task.fitness.rpartition(":")[2],
         "method": run.experiment.method.rpartition(":")[2],
-        "generations": run.result["generations"],
+        "generations": run.result.generations,
         "evaluations": run.evaluations,
         "seed": str(run.experiment.seed),
     }

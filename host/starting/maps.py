@@ -16,7 +16,7 @@ from host.starting.hints import OPENINGS
 from host.starting.outlines import solid_polygons
 from host.toml_text import setting
 from protocol.errors import InputError
-from worlds.descriptions import Table, blaming, one_of, plain_keys
+from worlds.descriptions import Table, blaming, one_of, plain_keys, read_limited
 from worlds.world import MAX_SIDE, World
 
 MAX_PIXELS = 64_000_000
@@ -28,7 +28,7 @@ DETAILS_ACROSS, COARSEST_DETAIL = 300, 0.15
 
 class RosMap(Table):
     image: str = Field(min_length=1)
-    resolution: float = Field(gt=0)
+    resolution: float = Field(ge=1e-6, le=MAX_SIDE)
     origin: tuple[float, float, float] = (0.0, 0.0, 0.0)
     negate: bool = False
     free_thresh: float = Field(ge=0, le=1)
@@ -66,13 +66,12 @@ def import_map(
     for option, meters in (("width", width), ("detail", detail)):
         if meters is not None and not 0.001 <= meters <= MAX_SIDE:
             raise InputError(f"--{option} {meters}: give 0.001 to {MAX_SIDE:g} meters")
-    floor = (
-        _ros_floor(source, width)
-        if source.suffix.lower() in (".yaml", ".yml")
-        else _drawn_floor(source, width)
-    )
+    is_ros = source.suffix.lower() in (".yaml", ".yml")
+    floor = _ros_floor(source, width) if is_ros else _drawn_floor(source, width)
     size = [round(pixels * floor.pixel, 6) for pixels in floor.free.shape[::-1]]
     with blaming(source):
+        if max(size) > MAX_SIDE:
+            raise InputError(f"it is {size[0]:g} by {size[1]:g} m, and a side is limited to {MAX_SIDE:g} m")
         polygons = solid_polygons(floor.free, floor.pixel, min(detail or floor.detail, min(size) / 10))
     fields = {"about": f"Imported from {source.name}", "size": size, "polygons": polygons}
     world = World.checked(fields | {"name": Path(out or source).stem}, source)
@@ -123,17 +122,16 @@ def _free_cells(ros: RosMap, pixels: np.ndarray) -> np.ndarray:
 
 
 def _read_yaml(path: Path) -> RosMap:
-    if path.stat().st_size > MAX_YAML_BYTES:
-        raise InputError(
-            f"{path}: larger than the limit of {MAX_YAML_BYTES // 1000} kB for a map's YAML file"
-        )
-    try:
-        fields = yaml.safe_load(path.read_bytes())
+    with blaming(path):
+        try:
+            fields = yaml.safe_load(read_limited(path, MAX_YAML_BYTES))
+        except (yaml.YAMLError, ValueError, RecursionError) as error:
+            raise InputError(f"not a map's YAML file: {error}") from None
         if not isinstance(fields, dict):
-            raise ValueError("it needs the keys image, resolution, free_thresh and occupied_thresh")
+            raise InputError(
+                "a map's YAML file needs the keys image, resolution, free_thresh and occupied_thresh"
+            )
         known = {key: value for key, value in plain_keys(fields).items() if key in RosMap.model_fields}
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        raise InputError(f"{path}: not a map's YAML file: {error}") from None
     return RosMap.checked(known, path)
 
 

@@ -42,10 +42,12 @@ class Runs(Table):
     @field_validator("set", "cross")
     @classmethod
     def _with_dotted_keys(cls, table: dict[str, Any]) -> dict[str, Any]:
-        keys = dotted(table)
-        if "seed" in keys:
-            raise ValueError("give seeds with the key `seeds`, outside this table")
-        return keys
+        return _without_seed(dotted(table))
+
+    @field_validator("variants")
+    @classmethod
+    def _each_with_dotted_keys(cls, variants: dict[str, dict[str, Any]]) -> dict[str, dict[str, Any]]:
+        return {name: _without_seed(dotted(settings)) for name, settings in variants.items()}
 
     @field_validator("cross")
     @classmethod
@@ -65,15 +67,22 @@ class Study(Description, Runs):
     runs: list[Runs] = []
 
     def tables(self) -> list[Runs]:
-        shared = {key: getattr(self, key) for key in Runs.model_fields}
+        if not self.runs:
+            return [self]
         return [
-            table.model_copy(
-                update={key: value for key, value in shared.items() if key not in table.model_fields_set}
-                | {"set": self.set | table.set}
-                | ({} if "name" in table.model_fields_set else {"name": f"runs-{number}"})
-            )
-            for number, table in enumerate(self.runs, start=1)
-        ] or [self]
+            self._with_defaults(table, f"runs-{number}") for number, table in enumerate(self.runs, start=1)
+        ]
+
+    def _with_defaults(self, table: Runs, name: str) -> Runs:
+        defaults = {key: getattr(self, key) for key in Runs.model_fields} | {"name": name}
+        unset = {key: value for key, value in defaults.items() if key not in table.model_fields_set}
+        return table.model_copy(update=unset | {"set": self.set | table.set})
+
+
+def _without_seed(settings: dict[str, Any]) -> dict[str, Any]:
+    if "seed" in settings:
+        raise ValueError("give seeds with the key `seeds`, outside this table")
+    return settings
 
 
 def dotted(table: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:

@@ -112,8 +112,7 @@ def _factors(table: Runs) -> dict[str, list[tuple[Any, dict[str, Any]]]]:
         key: [(_label(value), dotted({key: value})) for value in values]
         for key, values in table.cross.items()
     }
-    variants = [(name, dotted(settings)) for name, settings in table.variants.items()]
-    return factors | ({"variant": variants} if variants else {})
+    return factors | ({"variant": list(table.variants.items())} if table.variants else {})
 
 
 def _label(value: Any) -> Any:

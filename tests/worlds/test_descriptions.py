@@ -59,6 +59,9 @@ def test_base_is_found_beside_the_file_and_tables_merge(tmp_path):
         ),
         (Robot, 'base = "khepera"\n[[sensors]]\nname = "x"\nrange = 1', "`x` is taken"),
         (Robot, 'base = "khepera"\n[[sensors]]\nname = "a"\nkind = "ligth"', "did you mean `light`?"),
+        (Robot, 'base = "khepera"\n[[sensors]]\nname = "left ir"\nrange = 1', "starts with a letter"),
+        (Robot, 'base = "khepera"\nhardware.pins = [1, nan]', "hardware: nan cannot be stored"),
+        (Task, 'fitness = "homming"', "did you mean `homing`?"),
         (Task, 'outputs = "wheel"', "did you mean `wheels`?"),
     ],
 )
@@ -66,6 +69,18 @@ def test_a_mistake_names_the_file_the_key_and_the_way_out(tmp_path, kind, text, 
     (tmp_path / "bad.toml").write_text(text)
     with pytest.raises(InputError, match=f"bad.toml: .*{re.escape(message)}"):
         kind.load(tmp_path / "bad.toml")
+
+
+def test_a_line_that_is_not_toml_is_shown_with_what_is_invisible_in_it(tmp_path):
+    (tmp_path / "bad.toml").write_bytes("grid = [4, 4]\rsize =\u00a0[1, 1]".encode())
+    with pytest.raises(InputError, match=r"line 2.*\n +size =\\xa0\[1, 1\]"):
+        World.load(tmp_path / "bad.toml")
+
+
+def test_a_file_does_not_inherit_what_its_base_is_about(tmp_path):
+    (tmp_path / "bare.toml").write_text('base = "circle"\ncircles = []')
+    assert World.load("circle").about
+    assert World.load(tmp_path / "bare.toml").about == ""
 
 
 def test_a_mistyped_name_gets_the_nearest():

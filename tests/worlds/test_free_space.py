@@ -48,6 +48,12 @@ def test_only_what_can_be_reached_from_the_starts_counts():
     assert free.reachable_tiles(0.1) == 30
 
 
+def test_clearance_within_a_distance_is_exact_up_to_it():
+    free, points = space(**cluttered_world(1)), np.random.default_rng(1).random((500, 2))
+    exact, quick = (free.clearance(points, within) + free.robot.radius for within in (np.inf, 0.05))
+    assert (exact.clip(-0.05, 0.05) == quick.clip(-0.05, 0.05)).all()
+
+
 def test_a_robot_too_large_for_the_world_is_told_so():
     with pytest.raises(InputError, match="fits nowhere"):
         FreeSpace(World.load({"size": [0.5, 0.5]}), Robot.load("pioneer")).starts()
@@ -56,5 +62,5 @@ def test_a_robot_too_large_for_the_world_is_told_so():
 def test_reachable_tiles_are_those_that_hold_any_free_point():
     free = FreeSpace(World.load("dead-end"), Robot.load("khepera"))
     points = (np.indices((1000, 1000)).reshape(2, -1).T + 0.5) / 1000
-    points = points[free.clearance(points) > 0]
+    points = points[free.clearance(points, within=0.03) > 0]
     assert free.reachable_tiles(0.03) == len(np.unique((points // 0.03) @ [1000, 1]))

@@ -3,10 +3,8 @@ from typing import Annotated
 
 import typer
 
-from host.cli.common import LOOK, FitnessOption, Result, WorldOption
+from host.cli.common import FitnessOption, Result, WorldOption
 from host.studies.measures import MEASURES
-
-PANEL = LOOK
 
 
 def measure(

@@ -3,7 +3,6 @@
 import numpy as np
 
 from host.evolution.scoring import noise_seeds
-from worlds.setup import Setup
 from worlds.simulator.block import LANES
 from worlds.simulator.simulator import Episodes
 
@@ -15,8 +14,3 @@ def repeated(starts: np.ndarray, seed: int, networks: int = 1, blocks: int = 1) 
     """Every network from every start, with new noise as many times as fit so many blocks of the simulator."""
     starts = np.tile(starts, (max(1, blocks * LANES // (networks * len(starts))), 1))
     return Episodes.each(networks, starts, noise_seeds(len(starts), np.random.default_rng(seed)))
-
-
-def trial_starts(setup: Setup) -> np.ndarray:
-    """All the world's starts but the signature's, however few of them the task's epochs use."""
-    return setup.starts[1:] if len(setup.starts) > 1 else setup.starts

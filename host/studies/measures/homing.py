@@ -35,10 +35,8 @@ def clamp(run: Run, simulator: Simulator, seed: int) -> Numbers:
     times nothing by it. It uses the battery only if no level does as well.
     """
     _charge(simulator.setup.task)
-    observer, episodes = (
-        Observer(simulator.setup),
-        repeated(simulator.setup.epoch_starts, seed, blocks=BLOCKS),
-    )
+    observer = Observer(simulator.setup)
+    episodes = repeated(simulator.setup.epoch_starts, seed, blocks=BLOCKS)
     free, *held = (
         simulator.run(run.best.controller.network, episodes, observer.columns, observer.every, level)
         for level in [None, *LEVELS]

@@ -5,7 +5,7 @@ import numpy as np
 from host.behavior.circuit import follow_route, weaves
 from host.behavior.observer import Observer
 from host.evolution.run import Run
-from host.studies.measures.episodes import Numbers, repeated, trial_starts
+from host.studies.measures.episodes import Numbers, repeated
 from worlds.simulator.simulator import Outcomes, Simulator
 
 HEADWAY = 0.1  # of the top speed
@@ -27,9 +27,8 @@ def completion(run: Run, simulator: Simulator, seed: int) -> Numbers:
         "too_slow": laps < 1,
     }
     first = np.argmax(list(endings.values()), axis=0)
-    return {name: float((first == index).mean()) for index, name in enumerate(endings)} | {
-        "laps": laps.mean()
-    }
+    shares = {name: float((first == index).mean()) for index, name in enumerate(endings)}
+    return shares | {"laps": laps.mean()}
 
 
 def weaving(run: Run, simulator: Simulator, seed: int) -> Numbers:
@@ -43,5 +42,5 @@ def weaving(run: Run, simulator: Simulator, seed: int) -> Numbers:
 
 
 def _trials(run: Run, simulator: Simulator, seed: int, observer: Observer) -> Outcomes:
-    episodes = repeated(trial_starts(simulator.setup), seed)
+    episodes = repeated(simulator.setup.trial_starts, seed)
     return simulator.run(run.best.controller.network, episodes, ("x", "y", "speed"), observer.every)

@@ -1,6 +1,6 @@
 from host.behavior.trapped import trapped
 from host.evolution.run import Run
-from host.studies.measures.episodes import COMPARED, Numbers, repeated, trial_starts
+from host.studies.measures.episodes import COMPARED, Numbers, repeated
 from worlds.networks import Networks
 from worlds.simulator.simulator import Simulator
 
@@ -9,7 +9,7 @@ def robustness(run: Run, simulator: Simulator, seed: int) -> Numbers:
     """The share of trials in which the five best champions, and the best controller, are never trapped."""
     tested, setup = run.champions[:COMPARED] or [run.best], simulator.setup
     networks = Networks.join([champion.controller.network for champion in tested])
-    outcomes = simulator.run(networks, repeated(trial_starts(setup), seed, len(tested)), ("x", "y"))
+    outcomes = simulator.run(networks, repeated(setup.trial_starts, seed, len(tested)), ("x", "y"))
     free = ~trapped(outcomes.samples["x"], outcomes.samples["y"], setup.robot, outcomes.steps)
     return {
         "untrapped": float(free.mean()) if run.champions else None,

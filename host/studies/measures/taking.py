@@ -2,7 +2,7 @@
 
 import math
 import pkgutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,11 @@ from host.evolution.run import Run
 from host.studies.description import Runs
 from host.studies.measures import MEASURES
 from host.studies.measures.episodes import Numbers
+from protocol.errors import InputError
 from worlds.descriptions import Source
 from worlds.fitness import Fitness, load_fitness
 from worlds.simulator.simulator import Simulator
-from worlds.user_code import is_reference, load_function
+from worlds.user_code import describe_failure, is_reference, load_function
 from worlds.world import World
 
 
@@ -27,9 +28,9 @@ def measure(
 ) -> Numbers:
     """The numbers that a study would record for these measures, in the run's own world or in `world`."""
     checked = Runs.checked({"measures": list(names)}, "measure").measures
-    run = run if isinstance(run, Run) else Run(run)
-    fitness = load_fitness(fitness) if isinstance(fitness, str) else fitness
-    return take_measures(checked, run, Simulator(run.experiment.setup.changed(world), fitness, threads=1))
+    run = Run(run)
+    simulator = Simulator(run.experiment.setup.changed(world), load_fitness(fitness), threads=1)
+    return take_measures(checked, run, simulator)
 
 
 def take_measures(
@@ -38,11 +39,27 @@ def take_measures(
     simulator: Simulator,
     load: Callable[[str], Callable[..., Any]] = load_function,
 ) -> Numbers:
-    seed = int(
-        np.random.default_rng([run.experiment.seed, 0, 0, 1]).integers(2**31)
-    )  # apart from the run's own
-    functions = [load(name) if is_reference(name) else pkgutil.resolve_name(MEASURES[name]) for name in names]
-    found = {key: value for function in functions for key, value in function(run, simulator, seed).items()}
+    rng = np.random.default_rng([run.experiment.seed, 0, 0, 1])  # apart from the run's own
+    seed, numbers = int(rng.integers(2**31)), Numbers()
+    for name in names:
+        if is_reference(name):
+            numbers |= _own_numbers(load(name), run, simulator, seed)
+        else:
+            numbers |= _numbers(pkgutil.resolve_name(MEASURES[name])(run, simulator, seed))
+    return numbers
+
+
+def _own_numbers(function: Callable[..., Any], run: Run, simulator: Simulator, seed: int) -> Numbers:
+    try:
+        return _numbers(function(run, simulator, seed))
+    except Exception as error:
+        raise InputError(
+            f"{describe_failure(error, function.__code__.co_filename)}\n"
+            "A measure takes (run, simulator, seed) and returns a dict of numbers."
+        ) from error
+
+
+def _numbers(found: Mapping[Any, Any]) -> Numbers:
     return {str(key): _number(value) for key, value in found.items()}
 
 

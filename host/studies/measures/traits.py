@@ -1,7 +1,7 @@
 from dataclasses import replace
 
 from host.behavior.traits import COURSE_TRAITS
-from host.behavior.verdicts import LABELS, Evidence, speciation_ratio, verdicts
+from host.behavior.verdicts import LABELS, speciation_ratio, verdicts
 from host.evolution.run import Run
 from host.studies.measures.episodes import Numbers
 from worlds.simulator.simulator import Simulator
@@ -10,10 +10,9 @@ from worlds.simulator.simulator import Simulator
 def paper_traits(run: Run, simulator: Simulator, seed: int) -> Numbers:
     """The behaviors and the BSR without the three traits that the observer adds to those of Trujillo et al."""
     evidence = {}
-    for champion in run.result["champions"]:
-        seen = Evidence(**champion["evidence"])
+    for name, seen in run.evidence.items():
         traits = {trait: value for trait, value in seen.traits.items() if trait not in COURSE_TRAITS}
-        evidence[champion["name"]] = replace(seen, traits=traits)
+        evidence[name] = replace(seen, traits=traits)
     found = verdicts(evidence, run.experiment.task.threshold, run.folder / LABELS)
     return {
         "paper_behaviors": sum(verdict.singular for verdict in found),

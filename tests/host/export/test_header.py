@@ -127,8 +127,5 @@ def test_the_command_replaces_only_its_own_headers(tmp_path, ethobot, make_contr
     for _ in range(2):
         assert ethobot("export", file, "--out", tmp_path / "Wall-Follower.h")["prefix"] == "wall_follower"
     (tmp_path / "mine.h").write_text("int mine;")
-    assert (
-        "is not an exported header"
-        in ethobot("export", file, "--out", tmp_path / "mine.h", status=2)["error"]
-    )
+    assert "did not make it" in ethobot("export", file, "--out", tmp_path / "mine.h", status=2)["error"]
     assert (tmp_path / "mine.h").read_text() == "int mine;"

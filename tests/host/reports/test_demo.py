@@ -32,9 +32,9 @@ def test_the_demo_shows_the_twins_trials_and_never_calls_them_real(ethobot, visi
 
 
 def test_a_second_demo_loses_nothing(tmp_path):
-    first = demo.demo(tmp_path)
+    (tmp_path / "report.html").write_text("an earlier demo's page")
     before = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
-    assert demo.demo(tmp_path).report == tmp_path / "demo-2" / first.report.name
+    assert demo.demo(tmp_path).report == tmp_path / "demo-2" / "report.html"
     assert all(path.read_bytes() == content for path, content in before.items())
 
 

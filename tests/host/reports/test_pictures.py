@@ -105,7 +105,7 @@ def test_draw_shows_a_start_inside_an_obstacle(ethobot, tmp_path, caplog):
 def test_draw_replaces_only_its_own_pictures(ethobot, tmp_path):
     Image.new("L", (9, 9)).save(tmp_path / "mine.png")
     before = (tmp_path / "mine.png").read_bytes()
-    assert "did not draw it" in ethobot("draw", "circle", "--out", tmp_path / "mine.png", status=2)["error"]
+    assert "did not make it" in ethobot("draw", "circle", "--out", tmp_path / "mine.png", status=2)["error"]
     assert (tmp_path / "mine.png").read_bytes() == before
     assert ".png or .svg" in ethobot("draw", "circle", "--out", tmp_path / "x.bmp", status=2)["error"]
     (tmp_path / "robot.toml").write_text('base = "rover"\ntrack = 0.1')

@@ -239,6 +239,7 @@ def test_a_built_in_study_is_ready_to_run(name):
         ("cross.populaton = [5]", "did you mean `population`"),
         ('set.task.fitness = "goal"', "needs a `goal`"),
         ("cross.seed = [5]", "with the key `seeds`"),
+        ("variants.lucky.seed = 5", "with the key `seeds`"),
         ("set.world.starts = [[0.5, 0.5, 0]]", "start"),
         ("seeds = 100000\ncross.population = [5, 6]", "limit of 100000 runs"),
     ],

@@ -1,4 +1,3 @@
-from dataclasses import asdict
 from types import SimpleNamespace
 
 import numpy as np
@@ -121,11 +120,9 @@ def test_a_measure_is_taken_in_another_world(ethobot, run):
 
 def test_a_trait_that_the_paper_lacks_makes_no_behavior_by_the_papers_count(tmp_path):
     traits = {trait: values[0] for trait, values in (TRAITS | COURSE_TRAITS).items()}
-    champions = [
-        {"name": f"champion-{number}", "evidence": asdict(Evidence(0.9, 0.0, 0.0, traits | change, []))}
+    evidence = {
+        f"champion-{number}": Evidence(0.9, 0.0, 0.0, traits | change, [])
         for number, change in enumerate([{}, {"bend": "right"}, {"looping": "no"}, {"course": "local"}])
-    ]
-    run = SimpleNamespace(
-        result={"champions": champions}, experiment=Experiment.load("circle"), folder=tmp_path
-    )
+    }
+    run = SimpleNamespace(evidence=evidence, experiment=Experiment.load("circle"), folder=tmp_path)
     assert take_measures(["paper-traits"], run, None) == {"paper_behaviors": 2, "paper_bsr": 0.5}

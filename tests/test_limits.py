@@ -1,0 +1,36 @@
+"""Sizes that are legal one by one, but together would take unbounded memory or time."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+DIAGONAL = json.dumps([[0, 0], [1, 1]] * 800)
+DISCS = ", ".join(["{ center = [0.5, 0.5], radius = 0.3 }"] * 80)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        (["population=100000", "task.epochs=100"], "10,000,000"),
+        (["population=100000", "network=elman", "hidden=50"], "10,000,000"),
+        (["population=2000", "task.steps=1000000"], "500,000,000"),
+        ([f"world.walls=[{DIAGONAL}]"], "cross the world over 2000 times"),
+        ([f"world.circles=[{DISCS}]"], "cover the world over 20 times"),
+        (["world.size=[1000, 1000]", "method=ga"], "too large for robot khepera"),
+    ],
+)
+def test_an_experiment_past_a_limit_is_refused_before_it_starts(ethobot, tmp_path, settings, message):
+    options = [part for setting in settings for part in ("--set", setting)]
+    assert message in ethobot("evolve", "circle", "--out", tmp_path / "run", *options, status=2)["error"]
+    assert not (tmp_path / "run").exists()
+
+
+def test_a_study_of_too_many_conditions_is_refused(ethobot, tmp_path):
+    Path(tmp_path, "wide.toml").write_text(
+        f'experiment = "circle"\ncross.population = {list(range(2, 1003))}'
+    )
+    assert (
+        "1000 conditions"
+        in ethobot("study", tmp_path / "wide.toml", "--out", tmp_path / "out", status=2)["error"]
+    )
