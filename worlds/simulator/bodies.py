@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from worlds.robot import Robot, Sensor
-from worlds.simulator.block import LANES, Block, new_block
+from worlds.simulator.block import LANES, new_block
 from worlds.simulator.compiling import kernel
 from worlds.simulator.configure import describe_bodies, full_sight, grid_for
 from worlds.simulator.motion import finish_move, place_bodies, plan_move
@@ -27,6 +27,9 @@ class Bodies:
         self.count = count
         self.grid = grid_for(world, robot, full_sight(self.sensors))
         self.block, _ = new_block()
+        self._boxed = (
+            self.block.base
+        )  # Numba takes an array of one record twenty times faster than the record
         self.block["cell"] = -1
         describe_bodies(self.block, world, robot, self.sensors)
         self.odometers = np.zeros((2, count))  # meters that the left and right wheels have turned
@@ -35,7 +38,7 @@ class Bodies:
     def place(self, poses: np.ndarray | Sequence, seeds: np.ndarray | Sequence[int] | int = 0) -> None:
         """Puts the robots down at rest, at rows of x, y and radians."""
         self.block["noise"] = first_states(np.resize(seeds, LANES))
-        _place(self.block)
+        _place(self._boxed)
         self.shift(poses)
 
     def shift(self, poses: np.ndarray | Sequence) -> None:
@@ -43,18 +46,20 @@ class Bodies:
         x, y, theta = np.resize(np.asarray(poses, float), (LANES, 3)).T
         block = self.block
         block["x"], block["y"], block["cos"], block["sin"] = x, y, np.cos(theta), np.sin(theta)
-        _refresh(block, self.grid)
+        _refresh(self._boxed, self.grid)
 
     def sense(self) -> np.ndarray:
         """Raw readings, (sensors, robots)."""
-        _sense(self.block)
+        _sense(self._boxed)
         return self.block["readings"][: len(self.sensors), : self.count].copy()
 
     def move(self, left: np.ndarray | float, right: np.ndarray | float) -> None:
         """One control period at these shares of the top speed."""
-        _move(self.block, np.full(self.count, left, float), np.full(self.count, right, float), self.odometers)
+        _move(
+            self._boxed, np.full(self.count, left, float), np.full(self.count, right, float), self.odometers
+        )
         if self.block["step"] % self.grid.refresh_steps == 0:
-            _refresh(self.block, self.grid)
+            _refresh(self._boxed, self.grid)
 
     @property
     def poses(self) -> np.ndarray:
@@ -67,7 +72,8 @@ class Bodies:
 
 
 @kernel
-def _move(block: Block, left: np.ndarray, right: np.ndarray, odometers: np.ndarray) -> None:
+def _move(boxed: np.ndarray, left: np.ndarray, right: np.ndarray, odometers: np.ndarray) -> None:
+    block = boxed[0]
     for lane in range(len(left)):
         block.left[lane], block.right[lane] = left[lane], right[lane]
     plan_move(block)
@@ -77,4 +83,16 @@ def _move(block: Block, left: np.ndarray, right: np.ndarray, odometers: np.ndarr
         odometers[1, lane] += block.turned_right[lane] * block.stride
 
 
-_place, _refresh, _sense = kernel(place_bodies), kernel(refresh_nearby), kernel(sense)
+@kernel
+def _place(boxed: np.ndarray) -> None:
+    place_bodies(boxed[0])
+
+
+@kernel
+def _refresh(boxed: np.ndarray, grid: Grid) -> None:
+    refresh_nearby(boxed[0], grid)
+
+
+@kernel
+def _sense(boxed: np.ndarray) -> None:
+    sense(boxed[0])
