@@ -24,7 +24,17 @@ HOST_LAYERS = [  # each may import itself and those after it
     {"lab"},
     {"evolution", "simulate"},
     {"behavior"},
-    {"controller", "trial_file", "trial_table", "files", "records", "progress", "toml_text", "__init__"},
+    {
+        "controller",
+        "trial_file",
+        "trial_table",
+        "files",
+        "records",
+        "process",
+        "progress",
+        "toml_text",
+        "__init__",
+    },
 ]
 
 

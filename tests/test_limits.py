@@ -5,6 +5,9 @@ from pathlib import Path
 
 import pytest
 
+from host.evolution import loop
+from tests.host.evolution.runs import options
+
 DIAGONAL = json.dumps([[0, 0], [1, 1]] * 800)
 DISCS = ", ".join(["{ center = [0.5, 0.5], radius = 0.3 }"] * 80)
 
@@ -21,8 +24,8 @@ DISCS = ", ".join(["{ center = [0.5, 0.5], radius = 0.3 }"] * 80)
     ],
 )
 def test_an_experiment_past_a_limit_is_refused_before_it_starts(ethobot, tmp_path, settings, message):
-    options = [part for setting in settings for part in ("--set", setting)]
-    assert message in ethobot("evolve", "circle", "--out", tmp_path / "run", *options, status=2)["error"]
+    changes = [part for setting in settings for part in ("--set", setting)]
+    assert message in ethobot("evolve", "circle", "--out", tmp_path / "run", *changes, status=2)["error"]
     assert not (tmp_path / "run").exists()
 
 
@@ -34,3 +37,12 @@ def test_a_study_of_too_many_conditions_is_refused(ethobot, tmp_path):
         "1000 conditions"
         in ethobot("study", tmp_path / "wide.toml", "--out", tmp_path / "out", status=2)["error"]
     )
+
+
+def test_only_the_best_of_too_many_champions_are_kept(ethobot, tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr(loop, "MAX_CHAMPIONS", 3)
+    settings = {"method": "neat", "species_threshold": 1e-9, "task.threshold": -1}
+    result = ethobot("evolve", "circle", "--out", tmp_path / "run", *options(settings))
+    assert len(result["champions"]) == 3
+    assert result["champions"][0]["fitness"] == result["best_fitness"]
+    assert "the best 3 are kept" in caplog.text

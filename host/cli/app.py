@@ -7,6 +7,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from host.cli import stopping
+from host.process import tune_process
 
 if TYPE_CHECKING:
     import typer
@@ -23,7 +24,7 @@ COMMANDS = {  # the help's panels, in the order that a user meets them
 
 def main() -> None:
     stopping.catch_signals()
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads spin, and our matrices are tiny
+    tune_process()
     _show_notices()
     _reserve_standard_output()
     try:

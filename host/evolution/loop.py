@@ -1,5 +1,6 @@
 """The generations of one experiment, for a caller who owns the loop and does the scoring."""
 
+import logging
 import pkgutil
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ from worlds.user_code import load_function
 
 FOUNDING, ASKING, TELLING, VERIFYING = range(4)  # each draws its own random numbers
 MAX_SAMPLES = 500_000_000
+MAX_CHAMPIONS = 2000  # each is a file, and is compared with every other
 SEEDED_STEP = 0.3  # small, since the ancestors are already good
 
 
@@ -103,7 +105,12 @@ class Evolution:
         if not len(leaders):
             raise JobError(f"no controller earned a finite fitness; check `{experiment.task.fitness}`")
         champions = int((fitness[leaders] > experiment.task.threshold).sum())
-        return Finalists(genomes.take(leaders), fitness[leaders], champions)
+        if champions > MAX_CHAMPIONS:
+            logging.getLogger("ethobot").warning(
+                f"Of {champions:,} champions the best {MAX_CHAMPIONS:,} are kept; "
+                "a larger species_threshold gives fewer."
+            )
+        return Finalists(genomes.take(leaders), fitness[leaders], min(champions, MAX_CHAMPIONS))
 
     def _rng(self, purpose: int) -> Generator:
         """Depends on the generation alone, so a resumed run needs no generator's state."""

@@ -16,6 +16,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from host.process import tune_process
 from protocol.errors import EthobotError, InputError, JobError
 from robot_agent.companion import driver_name, serve
 from robot_agent.drivers.driver import Driver
@@ -65,6 +66,8 @@ def local_agent(order: dict[str, Any]) -> Iterator[tuple[Address, str]]:
 
 def _main() -> None:
     order = json.loads(sys.stdin.readline())
+    if "twin" in order:  # rare, long collections would not suit a real robot's loop
+        tune_process()
     to_host, sys.stdout = sys.stdout, sys.stderr  # a user's driver may print
 
     def make_driver() -> Driver:

@@ -8,9 +8,12 @@ import sys
 import threading
 from pathlib import Path
 
+from host.process import tune_process
+
 
 def main() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the study ends its workers itself
+    tune_process()
     answers = os.fdopen(os.dup(1), "w")
     os.dup2(2, 1)  # the user's code may print
     from host.studies.job import perform  # slow, so only once Ctrl-C is ignored
