@@ -7,7 +7,6 @@ import numpy as np
 from host.behavior.observer import Observer
 from host.behavior.profiles import Profiles, look_alike
 from host.behavior.verdicts import Evidence
-from worlds.free_space import FreeSpace
 from worlds.networks import Networks
 from worlds.setup import Setup
 from worlds.simulator.simulator import Episodes, Simulator
@@ -44,7 +43,7 @@ def fresh_episodes(setup: Setup, seed: int) -> tuple[np.ndarray, np.ndarray]:
     """The starts and noise seeds of the trials, which are the same for every champion."""
     rng = np.random.default_rng([STREAM, STREAM, STREAM, seed])
     own = setup.epoch_starts[np.arange(OWN_STARTS) % setup.task.epochs]
-    unseen = FreeSpace(setup.world, setup.robot).random_starts(TRIALS - OWN_STARTS, rng)
+    unseen = setup.free_space.random_starts(TRIALS - OWN_STARTS, rng)
     return np.concatenate([own, unseen]), rng.integers(0, 2**32, TRIALS, np.uint32)
 
 

@@ -1,7 +1,7 @@
 """Numbers that say how and where a sampled path goes. Angles are radians, positive to the left."""
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -87,7 +87,7 @@ def _total(values: np.ndarray) -> float:
     return total
 
 
-def _index(place: float, last: float) -> float:
+def _index(place: Any, last: Any) -> float:
     """From 0 to `last`, even for NaN, since compiled code trusts every index."""
     return min(place, last) if place > 0.0 else 0.0
 

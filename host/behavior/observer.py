@@ -8,7 +8,6 @@ import numpy as np
 from host.behavior import motion
 from host.behavior.signatures import sample_rows
 from host.behavior.traits import COURSE_TRAITS, HOMING_TRAITS, TRAITS
-from worlds.free_space import FreeSpace
 from worlds.setup import Setup
 from worlds.trial import Trial
 
@@ -128,7 +127,8 @@ def _surroundings(setup: Setup) -> np.ndarray:
     (width, height), robot = setup.world.size, setup.robot
     middles = (np.arange(RASTER) + 0.5) / RASTER
     x, y = np.meshgrid(middles * width, middles * height)
-    gap = FreeSpace(setup.world, robot).clearance(np.stack([x, y], axis=-1)).reshape(x.shape)
+    within = NEAR * robot.diameter + robot.radius
+    gap = setup.free_space.clearance(np.stack([x, y], axis=-1), within).reshape(x.shape)
     to_wall = np.min([x, width - x, y, height - y], axis=0) - robot.radius
     nearest = np.where(gap < to_wall - robot.radius / 100, motion.OBSTACLE, motion.WALL)
     return np.where(gap < NEAR * robot.diameter, nearest, motion.OPEN).astype(np.uint8)

@@ -10,7 +10,6 @@ from host.evolution.experiment import Experiment
 from host.evolution.repertoire.breeding import FOUNDER_SCALE
 from host.evolution.repertoire.search import mixed_starts
 from host.evolution.scoring import SimulatedScorer, epochs_request, noise_seeds
-from worlds.free_space import FreeSpace
 from worlds.networks import Networks
 from worlds.simulator.simulator import Episodes
 
@@ -38,7 +37,7 @@ def map_elites(
 ) -> Networks:
     """Every elite that passes the champions' threshold on fresh trials, best first."""
     setup, rng = experiment.setup, np.random.default_rng(experiment.seed)
-    observer, space, cells = Observer(setup), FreeSpace(setup.world, setup.robot), DESCRIPTORS[descriptor]
+    observer, cells = Observer(setup), DESCRIPTORS[descriptor]
     hidden, limit = experiment.first_hidden_nodes, experiment.breeding.weight_limit
     links = experiment.layout.links(hidden)
     archive = GridArchive(
@@ -59,7 +58,7 @@ def map_elites(
     for generation in range(experiment.generations):
         networks, starts = (
             Networks.alike(hidden, *links, scheduler.ask()),
-            mixed_starts(setup, space, generation, rng),
+            mixed_starts(setup, generation, rng),
         )
         episodes = Episodes.each(len(networks), starts, noise_seeds(len(starts), rng))
         outcomes = scorer.simulator.run(networks, episodes, observer.columns, observer.every)

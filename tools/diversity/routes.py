@@ -3,7 +3,6 @@
 import numpy as np
 
 from host.behavior.signatures import grid_cells
-from worlds.free_space import FreeSpace
 from worlds.networks import Networks
 from worlds.simulator.simulator import Episodes, Simulator
 
@@ -15,7 +14,7 @@ APART = 1 / 3  # the share of one controller's traffic that must go elsewhere or
 def traffic(networks: Networks, simulator: Simulator, seed: int) -> np.ndarray:
     """For each network, the share of its moves that go from each cell of a grid to each other cell."""
     setup, rng = simulator.setup, np.random.default_rng([77, seed])
-    starts = FreeSpace(setup.world, setup.robot).random_starts(STARTS, rng)
+    starts = setup.free_space.random_starts(STARTS, rng)
     episodes = Episodes.each(len(networks), starts, rng.integers(0, 2**32, STARTS, np.uint32))
     samples = simulator.run(networks, episodes, ("x", "y")).samples
     cells = grid_cells(samples["x"], samples["y"], setup.world.size, (GRID, GRID)).astype(int)

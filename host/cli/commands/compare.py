@@ -4,12 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from host.cli.common import LOOK, Result, WorldOption
+from host.cli.common import Result, WorldOption
 
 if TYPE_CHECKING:
     from host.behavior.compare import Comparison
 
-PANEL = LOOK
 SHOWN_CELLS = 60
 
 TrialFile = Annotated[Path, typer.Argument(help="A trial as CSV, or a TUM trajectory file.")]

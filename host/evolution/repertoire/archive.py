@@ -68,9 +68,10 @@ def novelties(a: Profiles, b: Profiles) -> np.ndarray:
 def spread_out(apart: np.ndarray, qualities: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Pick the best, then again and again the one with most quality times novelty. Gives rows and novelties."""
     nearest = np.full(len(qualities), FAR)
-    rows, found = [], []
+    rows: list[int] = []
+    found = []
     while len(rows) < count and (open_rows := nearest > COPY).any():
-        row = np.where(open_rows, nearest * qualities, -1).argmax()
+        row = int(np.where(open_rows, nearest * qualities, -1).argmax())
         rows.append(row)
         found.append(nearest[row])
         np.minimum(nearest, apart[row], out=nearest)

@@ -13,7 +13,6 @@ from host.evolution.repertoire.archive import FAR, Entries, novelties, quality, 
 from host.evolution.repertoire.breeding import Breeder
 from host.evolution.scoring import Request, Scores, noise_seeds
 from host.evolution.search import Told
-from worlds.free_space import FreeSpace
 from worlds.setup import Setup
 
 ACTIVE = 50  # entries that breed and are scored again
@@ -30,7 +29,6 @@ class Repertoire:
     def __init__(self, experiment: Experiment, founders: Genomes) -> None:
         self.experiment = experiment
         self.observer, self.breeder = Observer(experiment.setup), Breeder(experiment)
-        self.space = FreeSpace(experiment.world, experiment.robot)
         self.brood = founders if experiment.start_from else self.breeder.emboldened(founders)
         self.again = np.zeros(0, np.int64)  # the entries that this generation scores again
         self.archive: Entries | None = None  # the active entries first, in the order that they were picked
@@ -47,7 +45,7 @@ class Repertoire:
                 self.archive.genomes, self.worth, population - len(self.again), rng
             )
             asked = Genomes.join([self.archive.genomes.take(self.again), self.brood])
-        starts = mixed_starts(self.experiment.setup, self.space, self.generation, rng)
+        starts = mixed_starts(self.experiment.setup, self.generation, rng)
         observer = self.observer
         samples = len(asked) * len(observer.columns) * -(-self.experiment.task.steps // observer.every)
         recorded = np.arange(len(starts))[::-1] < max(2, MOST_SAMPLES // samples)
@@ -106,12 +104,12 @@ class Repertoire:
         return int((novelty >= 1).sum())
 
 
-def mixed_starts(setup: Setup, space: FreeSpace, generation: int, rng: Generator) -> np.ndarray:
+def mixed_starts(setup: Setup, generation: int, rng: Generator) -> np.ndarray:
     """As many episodes as the paper's methods run. Half take turns at the task's starts; the rest are new."""
     epochs = setup.task.epochs
     own = (epochs + 1) // 2
     turns = (generation * own + np.arange(own)) % epochs
-    return np.concatenate([setup.epoch_starts[turns], space.random_starts(epochs + 1 - own, rng)])
+    return np.concatenate([setup.epoch_starts[turns], setup.free_space.random_starts(epochs + 1 - own, rng)])
 
 
 def _sifted(profiles: Profiles, qualities: np.ndarray, known: int) -> np.ndarray:
