@@ -9,7 +9,7 @@ from worlds.simulator.block import LANES, new_block
 from worlds.simulator.compiling import kernel
 from worlds.simulator.configure import describe_bodies, full_sight, grid_for
 from worlds.simulator.motion import finish_move, place_bodies, plan_move
-from worlds.simulator.nearby import refresh_nearby
+from worlds.simulator.nearby import Grid, refresh_nearby
 from worlds.simulator.noise import first_states
 from worlds.simulator.sensing import sense
 from worlds.world import World
