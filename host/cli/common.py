@@ -10,8 +10,6 @@ import typer
 
 from protocol.errors import InputError
 
-START, EVOLVE, LOOK, ROBOT = PANELS = ("Start", "Evolve", "Look at results", "Run on a robot")
-
 
 @dataclass(frozen=True)
 class Result:
