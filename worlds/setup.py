@@ -36,7 +36,7 @@ class Setup:
 
     def changed(self, world: Source | World | None = None, steps: int | None = None) -> "Setup":
         """The same in another world, or for another number of steps."""
-        task = self.task if steps is None else Task.checked(self.task.plain() | {"steps": steps}, "steps")
+        task = self.task if steps is None else Task.checked(self.task.plain() | {"steps": steps}, "task")
         with blaming("--world"):
             return Setup(self.world if world is None else World.load(world), self.robot, task)
 

@@ -9,7 +9,7 @@ from host.behavior.distances import distances_between
 from host.behavior.signatures import EVERY, cell_numbers, period, sample_rows, signature
 from host.trial_file import read_trial
 from protocol.errors import InputError
-from worlds.descriptions import Source
+from worlds.descriptions import Source, blaming
 from worlds.trial import RESERVED_COLUMNS, Trial
 from worlds.world import MAX_SIDE, World
 
@@ -40,7 +40,8 @@ class Comparison:
 
 def compare(a: Trial | Path | str, b: Trial | Path | str, world: World | Source | None = None) -> Comparison:
     """With no `world`, each path is taken from its own start, and sensors and commands are compared too."""
-    arena = None if world is None else World.load(world)
+    with blaming("--world"):
+        arena = None if world is None else World.load(world)
     first, second = _common_duration(_load(a, arena), _load(b, arena))
     columns = {} if arena else _column_differences(first, second)
     basis = f"poses in the world {arena.name}" if arena else _basis_without_map(columns)

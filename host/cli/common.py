@@ -18,6 +18,13 @@ class Result:
     failed: bool = False  # exit with 1 after printing
 
 
+def checked_seed(seed: int | None) -> int | None:
+    """Typer's own bounds would fill the help with their digits."""
+    if seed is not None and not 0 <= seed < 2**63:
+        raise typer.BadParameter("give a whole number from 0, of up to 18 digits")
+    return seed
+
+
 ControllerFile = Annotated[Path, typer.Argument(help="A controller file.")]
 WorldOption = Annotated[str | None, typer.Option("--world", help="A built-in world or a TOML file.")]
 RobotOption = Annotated[str | None, typer.Option("--robot", help="A built-in robot or a TOML file.")]
@@ -26,13 +33,15 @@ StartOption = Annotated[
     typer.Option("--start", metavar="X,Y,DEGREES", help="Start pose; the world's first by default."),
 ]
 StepsOption = Annotated[
-    int | None, typer.Option("--steps", min=1, max=1_000_000, help="Control steps; the task's by default.")
+    int | None, typer.Option("--steps", metavar="N", min=1, help="Control steps; the task's by default.")
 ]
 SeedOption = Annotated[
-    int, typer.Option("--seed", min=0, max=2**63 - 1, help="The same seed gives the same result.")
+    int,
+    typer.Option("--seed", metavar="N", callback=checked_seed, help="The same seed gives the same result."),
 ]
 ThreadsOption = Annotated[
-    int | None, typer.Option("--threads", min=1, max=1024, help="Simulator threads; one per core by default.")
+    int | None,
+    typer.Option("--threads", metavar="N", min=1, max=1024, help="One per core by default."),
 ]
 FitnessOption = Annotated[
     str | None, typer.Option("--fitness", help="A built-in fitness, or your own as FILE.py:FUNCTION.")

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from host.cli.common import Result, SettingsOption, ThreadsOption, parse_settings
+from host.cli.common import Result, SettingsOption, ThreadsOption, checked_seed, parse_settings
 from host.cli.links import DriverOption, LinksOption, PortOption
 from host.cli.trials import ResetOption, TrackerOption, named_robots
 
@@ -18,12 +18,7 @@ def evolve(
     out: Annotated[Path, typer.Option("--out", help="The run's folder, new or empty.")],
     seed: Annotated[
         int | None,
-        typer.Option(
-            "--seed",
-            min=0,
-            max=2**63 - 1,
-            help="In place of the experiment's seed.",
-        ),
+        typer.Option("--seed", metavar="N", callback=checked_seed, help="The experiment's by default."),
     ] = None,
     settings: SettingsOption = None,
     threads: ThreadsOption = None,

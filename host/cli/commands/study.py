@@ -16,9 +16,12 @@ def study(
     study: Annotated[str, typer.Argument(help="A built-in study or a TOML file.")],
     out: Annotated[Path, typer.Option("--out", help="The study's folder. An unfinished one is carried on.")],
     settings: SettingsOption = None,
-    seeds: Annotated[int | None, typer.Option("--seeds", min=1, help="Runs of each condition.")] = None,
+    seeds: Annotated[
+        int | None, typer.Option("--seeds", metavar="N", min=1, help="Runs of each condition.")
+    ] = None,
     workers: Annotated[
-        int | None, typer.Option("--workers", min=1, max=1024, help="Cores to use here; all by default.")
+        int | None,
+        typer.Option("--workers", metavar="N", min=1, max=1024, help="Cores to use here; all by default."),
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster instead.")
