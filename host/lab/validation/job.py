@@ -33,7 +33,7 @@ def repertoire(source: Run | Path | str) -> list[Controller]:
     """A run's behaviors under their own names, or the one controller in a file."""
     if not isinstance(source, Run) and Path(source).is_file():
         return [Controller.load(source)]
-    run = source if isinstance(source, Run) else Run(source)
+    run = Run(source)
     if not run.behaviors:
         why = (
             f"none of its {len(run.champions)} champions is a distinct behavior"

@@ -108,7 +108,7 @@ def test_a_changed_folder_is_refused_by_name(validated, twin, tmp_path):
     file = tmp_path / "out/findings.json"
     findings = json.loads(file.read_text())
     findings["behaviors"][0]["controller"] = "../elsewhere.controller"
-    for text, message in [(json.dumps(findings), "outside the folder"), ("{", "findings.json: cut short")]:
+    for text, message in [(json.dumps(findings), "outside the folder"), ("{", "findings.json: .*cut short")]:
         file.write_text(text)
         with pytest.raises(InputError, match=message):
             _ = Validation(tmp_path / "out").setup
