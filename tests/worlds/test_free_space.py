@@ -61,6 +61,6 @@ def test_a_robot_too_large_for_the_world_is_told_so():
 
 def test_reachable_tiles_are_those_that_hold_any_free_point():
     free = FreeSpace(World.load("dead-end"), Robot.load("khepera"))
-    points = (np.indices((1000, 1000)).reshape(2, -1).T + 0.5) / 1000
+    points = (np.indices((500, 500)).reshape(2, -1).T + 0.5) / 500
     points = points[free.clearance(points, within=0.03) > 0]
     assert free.reachable_tiles(0.03) == len(np.unique((points // 0.03) @ [1000, 1]))

@@ -93,7 +93,7 @@ def test_regrouping_the_living_and_ignoring_far_walls_change_no_result(robot):
     starts = setup.free_space.random_starts(200, np.random.default_rng(0))
     sets = np.column_stack([np.arange(200), np.arange(200)[::-1]])
     together = simulator.run(networks, Episodes(sets, starts, np.arange(200)), ["x"])
-    assert (together.steps > 800).sum() > 5
+    assert (together.steps > 300).sum() > 20 and together.steps.max() > 800
     for part in np.split(np.arange(200), 4):  # one block is never regrouped, and raw readings need every wall
         apart = simulator.run(
             networks, Episodes(sets[part], starts[part], part), ["x", setup.sensors[0].name]
