@@ -75,7 +75,10 @@ class Field:
                         self._write_batch(trial)
                     self._write({"reason": trial.reason, "steps": trial.step})
                     make_durable(self._file)
-        except (OSError, MemoryError):  # rows that were taken and not written show as lost
+        except MemoryError:
+            pass  # the rows wait for the next turn
+        except OSError:
+            log.acknowledge(log.sent)  # rows that were taken and not written show as lost
             self._room = 0
 
     def log_bytes(self) -> int:
@@ -96,9 +99,16 @@ class Field:
         return Job(sealed, self._control.driver)
 
     def _write_batch(self, trial: LiveTrial) -> None:
-        rows = trial.log.take(BATCH_BYTES)
-        trial.log.acknowledge(trial.log.sent)
-        self._write(rows)
+        """A board's free memory may lie in pieces too small for a whole batch."""
+        log = trial.log
+        for size in (BATCH_BYTES, log.row_bytes):
+            try:
+                self._write(log.take(size))
+                log.acknowledge(log.sent)
+                return
+            except MemoryError:
+                log.rewind()
+        raise MemoryError
 
     def _write(self, value: object) -> None:
         self._room -= self._file.write(frame(packb(value)))

@@ -1,7 +1,7 @@
 """Fetching the log that a robot kept in the field."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from host.controller import Controller
@@ -31,6 +31,7 @@ class FieldLog:
     trial: Trial
     behaviors: list[str]  # what the column `behavior` counts
     ending: str
+    start_known: bool  # whether `arm` or `fetch` was told it
     assessment: Assessment | None = None
 
 
@@ -45,7 +46,7 @@ def fetch(
 ) -> FieldLog:
     """Poses are by dead reckoning, unless one stored `controller` tells the world, robot and task.
 
-    `start` is x, y and degrees; by default what `arm` was told, else the world's first, else the origin.
+    `start` is x, y and degrees; by default what `arm` was told, else it is sought all over the world.
     Once the log is safe in `out`, the robot may replace it.
     """
     check_output(out)
@@ -65,10 +66,11 @@ def fetch(
     if not setup:
         return log
     setup = setup.changed(steps=min(int(log.trial["step"][-1]) + 1, MAX_STEPS))
-    assessment = assess(log.trial, setup, [log.trial[name][0] for name in ("x", "y", "theta")])
+    first = [log.trial[name][0] for name in ("x", "y", "theta")]
+    assessment = assess(log.trial, setup, first, start_error=0.0 if log.start_known else math.inf)
     if out is not None:
         write_trial(assessment.trial, out)
-    return FieldLog(assessment.trial, log.behaviors, log.ending, assessment)
+    return replace(log, trial=assessment.trial, assessment=assessment)
 
 
 def read_field_log(
@@ -80,14 +82,16 @@ def read_field_log(
         raise JobError("the field log is damaged at its start; arm with --discard-log to replace it")
     if header["version"] != LOG_VERSION:
         raise InputError(f"field log format {header['version']} is unknown to this release; upgrade ethobot")
-    reader = LogReader(header["layout"], start or header["start"] or default_start or [0.0, 0.0, 0.0])
+    start = start or header["start"]
+    reader = LogReader(header["layout"], start or default_start or [0.0, 0.0, 0.0])
     rows = b"".join(record for record in records if isinstance(record, bytes))
     if not rows:
         raise JobError(
             "the field log has no rows; wait until the robot has driven, or arm with --discard-log"
         )
     trial = reader.append(rows)
-    return FieldLog(trial, header["behaviors"], _ending(records[-1], int(trial["step"][-1]) + 1))
+    ending = _ending(records[-1], int(trial["step"][-1]) + 1)
+    return FieldLog(trial, header["behaviors"], ending, start_known=bool(start))
 
 
 def _ending(last_record: object, steps_read: int) -> str:

@@ -110,6 +110,21 @@ def test_a_full_disk_is_named_and_costs_neither_the_repertoire_nor_a_stop(bench,
     assert read_field_log((tmp_path / "field-log").read_bytes()).ending == "unfinished"
 
 
+def test_a_heap_in_pieces_costs_no_row(bench, tmp_path, monkeypatch):
+    def frame_in_little_memory(packet):
+        if len(packet) > largest_piece:
+            raise MemoryError
+        return frame(packet)
+
+    frame = field.frame
+    bench.arm(seconds=1)
+    monkeypatch.setattr(field, "frame", frame_in_little_memory)
+    for largest_piece in (1000, 0, 100):  # noqa: B007
+        bench.wait(400)
+    log = read_field_log((tmp_path / "field-log").read_bytes())
+    assert (log.ending, log.trial["step"].tolist()) == ("done", list(range(100)))
+
+
 def test_a_later_releases_store_is_refused_and_kept(bench, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(field, "LOG_VERSION", 2)

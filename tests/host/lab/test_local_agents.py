@@ -1,6 +1,7 @@
 """Twins, plugged-in robots and the commands around them, as whole processes."""
 
 import contextlib
+import math
 import signal
 import stat
 import subprocess
@@ -80,10 +81,16 @@ def test_a_day_in_the_field_with_a_twin(make_controller, ethobot, tmp_path):
         ]
         fetched = ethobot(*fetch)
         assert "exists already" in ethobot(*fetch, status=2)["error"]
+        ethobot("arm", *link, "--seconds", 20, "--behavior", "b")  # from where it stands, untold
+        wait_until(lambda: ethobot("robots", *link)["robots"][0]["state"] == "disarmed")
+        untold = ethobot("fetch", *link, "--out", tmp_path / "untold.csv", *fetch[-2:])
         twin.terminate()
         assert twin.wait() == 0
     simulated = simulate(tmp_path / "set/b.controller", start=(0.2, 0.1, 0), steps=400)
     assert (fetched["steps"], fetched["ending"]) == (400, "done")
+    x, y, theta = (simulated.trial[name][-1] for name in ("x", "y", "theta"))
+    onward = simulate(tmp_path / "set/b.controller", start=(x, y, math.degrees(theta)), steps=400)
+    assert untold["fitness"] == pytest.approx(onward.fitness, abs=0.1)
     assert fetched["fitness"] == pytest.approx(simulated.fitness, abs=0.05)
     assert read_trial(tmp_path / "field.csv")["x"] == pytest.approx(simulated.trial["x"], abs=0.02)
 
