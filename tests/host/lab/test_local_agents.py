@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 
 from host.lab import field, fleet
@@ -90,6 +91,9 @@ def test_a_day_in_the_field_with_a_twin(make_controller, ethobot, tmp_path):
     assert (fetched["steps"], fetched["ending"]) == (400, "done")
     x, y, theta = (simulated.trial[name][-1] for name in ("x", "y", "theta"))
     onward = simulate(tmp_path / "set/b.controller", start=(x, y, math.degrees(theta)), steps=400)
+    paths = read_trial(tmp_path / "untold.csv"), onward.trial
+    found, true = (np.hypot(path["x"] - 0.5, path["y"] - 0.5) for path in paths)  # the same in a turned copy
+    assert found == pytest.approx(true, abs=0.04)
     assert untold["fitness"] == pytest.approx(onward.fitness, abs=0.1)
     assert fetched["fitness"] == pytest.approx(simulated.fitness, abs=0.05)
     assert read_trial(tmp_path / "field.csv")["x"] == pytest.approx(simulated.trial["x"], abs=0.02)
