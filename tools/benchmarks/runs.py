@@ -10,6 +10,7 @@ from benchmarks.scalar import scalar_rate
 from host.evolution.experiment import Experiment
 
 HEADER = ("`evolve`", "CPU-seconds", "M steps per CPU-second", "Times the baseline", "Peak MB")
+LISTED_APART = ("circle", "labyrinth")
 
 
 def rows(scratch: Path) -> Iterator[tuple[str, ...]]:
@@ -18,8 +19,9 @@ def rows(scratch: Path) -> Iterator[tuple[str, ...]]:
         *(("circle", {"method": "lss", "population": population}) for population in (100, 500, 1000)),
         *(("circle", {"population": population}) for population in (100, 1000)),
         *(("circle", {"method": method, "population": 500}) for method in ("n-gld", "lcd", "neat", "ga")),
-        *((name, {"population": 500}) for name in Experiment.builtin_names() if name != "circle"),
-        ("labyrinth", {"population": 500, "task.fitness": "coverage"}),
+        *((name, {"population": 1000}) for name in Experiment.builtin_names() if name not in LISTED_APART),
+        ("labyrinth", {"population": 200}),
+        ("labyrinth", {"population": 200, "task.fitness": "coverage"}),
         ("circle", {"method": "lss", "population": 500, "world": scratch / "maze.toml"}),
         ("circle", {"method": "lss", "population": 10_000, "generations": 10}),
         ("circle", {"population": 10_000, "generations": 10}),

@@ -22,7 +22,7 @@ def scalar_rate() -> float:
     return 500 * 4000 / cpu_seconds(lambda: [_episode(weights, 4000, *arguments) for weights in population])
 
 
-@njit(error_model="numpy")
+@njit(error_model="numpy", forceinline=True)
 def _nearest_hit(
     x: float, y: float, angle: float, limit: float, walls: np.ndarray, discs: np.ndarray
 ) -> float:
@@ -41,7 +41,7 @@ def _nearest_hit(
     return limit
 
 
-@njit(error_model="numpy")
+@njit(error_model="numpy", forceinline=True)
 def _collides(x: float, y: float, radius: float, walls: np.ndarray, discs: np.ndarray) -> bool:
     hits = 0
     for wall in range(len(walls)):
@@ -79,7 +79,7 @@ def _episode(
             )
         left = (2 / (1 + math.exp(-4.9 * left)) - 1) * (0.9 + 0.2 * np.random.random())
         right = (2 / (1 + math.exp(-4.9 * right)) - 1) * (0.9 + 0.2 * np.random.random())
-        forward, theta = (left + right) / 2, theta + (right - left) * stride / track
+        forward, theta = (left + right) / 2, (theta + (right - left) * stride / track) % math.tau
         if not _collides(x + cos * forward * stride, y + sin * forward * stride, radius, walls, discs):
             x, y = x + cos * forward * stride, y + sin * forward * stride
             earned += max(0.0, forward) * (1 - math.sqrt(abs(left - right) / 2)) * (1 - nearest)
