@@ -11,7 +11,7 @@ from host.controller import Controller, load_set
 from host.files import check_output
 from host.trial_file import write_trial
 from worlds.descriptions import Source
-from worlds.fitness import Fitness, load_fitness
+from worlds.fitness import Fitness, fitness_for_one_trial
 from worlds.networks import Networks
 from worlds.simulator.simulator import Episodes, Simulator
 from worlds.trial import Trial
@@ -39,7 +39,7 @@ def simulate(
     check_output(out, replaceable=lambda opening: b",simulator," in opening)  # never a robot's trial
     setup = members[0].setup.changed(world, steps)
     episodes = Episodes(np.arange(len(members))[None], setup.start_pose(start)[None], np.array([seed]))
-    simulator = Simulator(setup, load_fitness(fitness), threads=1)
+    simulator = Simulator(setup, fitness_for_one_trial(fitness, setup.task.fitness), threads=1)
     [(trial, earned)] = simulator.trials(Networks.join([member.network for member in members]), episodes)
     if out is not None:
         write_trial(trial, Path(out))

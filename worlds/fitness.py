@@ -3,6 +3,7 @@
 A user's function has the same form as these, and the same function scores simulated and real trials.
 """
 
+import logging
 import math
 from collections.abc import Callable
 from typing import NamedTuple, overload
@@ -125,3 +126,15 @@ def load_fitness(fitness: Fitness | str | None) -> Fitness | None:
     if not isinstance(fitness, str):
         return fitness
     return load_function(fitness) if is_reference(fitness) else builtin_fitness(fitness)
+
+
+def fitness_for_one_trial(named: Fitness | str | None, stored: str) -> Fitness | None:
+    """As load_fitness, except that a mailed controller still runs, unscored, without its author's function."""
+    if named is None and is_reference(stored):
+        logging.getLogger("ethobot").warning(f"Not scored: name {stored} or another fitness with --fitness.")
+        return _unscored
+    return load_fitness(named)
+
+
+def _unscored(step: Step, memory: np.ndarray) -> float:
+    return math.nan

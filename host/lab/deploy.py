@@ -18,7 +18,7 @@ from host.progress import progress
 from host.trial_file import read_trial, write_trial
 from protocol.errors import EthobotError
 from worlds.descriptions import Source
-from worlds.fitness import Fitness, load_fitness
+from worlds.fitness import Fitness, fitness_for_one_trial
 from worlds.robot import Robot
 from worlds.scoring import reward_function
 from worlds.setup import Setup
@@ -49,7 +49,7 @@ def deploy(
     members = load_set(controller)
     setup = members[0].setup.changed(world, steps)
     pose, fitted = _start(setup, start, no_map), load_calibrated(calibrated, setup.robot)
-    fitness = load_fitness(fitness)
+    fitness = fitness_for_one_trial(fitness, setup.task.fitness)
     reward_function(setup, fitness)  # a fitness that cannot be used is refused before the robot moves
     try:
         with tracker_feed(tracker) if tracker else contextlib.nullcontext() as tracked:
@@ -83,7 +83,7 @@ def locate(
         setup = setup.changed(steps=len(trial))
     pose = poses_of(trial)[0] if start is None else _start(setup, start, no_map)
     tracker = read_trial(tracker, ()) if isinstance(tracker, (str, Path)) else tracker
-    fitness = load_fitness(fitness)
+    fitness = fitness_for_one_trial(fitness, setup.task.fitness)
     poses, fitted = _poses(tracker, setup.world, no_map), load_calibrated(calibrated, setup.robot)
     return _saved(assess(trial, setup, pose, fitness, poses, fitted), out)
 

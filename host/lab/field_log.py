@@ -19,6 +19,7 @@ from protocol.framing import Deframer
 from protocol.messages import MAX_REPLY_BYTES
 from robot_agent.field import LOG_VERSION
 from worlds.descriptions import Source
+from worlds.fitness import fitness_for_one_trial
 from worlds.task import MAX_STEPS
 from worlds.trial import Trial
 from worlds.world import World
@@ -67,7 +68,8 @@ def fetch(
         return log
     setup = setup.changed(steps=min(int(log.trial["step"][-1]) + 1, MAX_STEPS))
     first = [log.trial[name][0] for name in ("x", "y", "theta")]
-    assessment = assess(log.trial, setup, first, start_error=0.0 if log.start_known else math.inf)
+    fitness = fitness_for_one_trial(None, setup.task.fitness)
+    assessment = assess(log.trial, setup, first, fitness, start_error=0.0 if log.start_known else math.inf)
     if out is not None:
         write_trial(assessment.trial, out)
     return replace(log, trial=assessment.trial, assessment=assessment)

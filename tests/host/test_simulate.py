@@ -58,3 +58,12 @@ def test_only_a_simulated_trial_is_replaced(ethobot, controller, tmp_path):
     (tmp_path / "t.csv").write_text("t,x,y,theta\n0,1,1,0\n")
     ethobot("simulate", controller, "--out", tmp_path / "t.csv", status=2)
     assert (tmp_path / "t.csv").read_text() == "t,x,y,theta\n0,1,1,0\n"
+
+
+@pytest.mark.parametrize("command", [["simulate"], ["deploy", "--link", "twin"]])
+def test_a_mailed_controller_runs_without_its_authors_fitness(ethobot, make_controller, tmp_path, command):
+    (tmp_path / "trap.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
+    make_controller(task={"fitness": f"{tmp_path / 'trap.py'}:reward"}).save(tmp_path / "a.controller")
+    result = ethobot(*command, tmp_path / "a.controller", "--out", tmp_path / "t.csv", "--steps", 50)
+    assert (result["fitness"], result["steps"]) == (None, 50)
+    assert not (tmp_path / "ran").exists()
