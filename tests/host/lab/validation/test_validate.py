@@ -14,6 +14,7 @@ from protocol.errors import InputError
 from tests.host.lab.twins import lasting, reweighted
 from tests.host.lab.validation.repertoires import SETUP, circling, turning_left, turning_right
 from worlds.networks import Networks
+from worlds.scoring import score
 
 SMALL = {"population": 30, "generations": 10, "task.steps": 400, "method": "ga"}
 
@@ -127,3 +128,13 @@ def test_a_users_folder_is_never_written_to(ethobot, tmp_path):
         "error"
     ]
     assert "neither empty nor a validation" in error and len(list(tmp_path.iterdir())) == 1
+
+
+def test_a_stored_validation_of_format_1_still_opens_whole():
+    validation = Validation(Path(__file__).parent / "sample-validation")
+    [finding] = validation.behaviors
+    [trial] = finding.trials
+    assert validation.header.twin and finding.transfers
+    assert validation.controller(finding).name == finding.name
+    assert len(validation.trial(trial.file)) == len(validation.trial(trial.simulated_file)) == 20
+    assert score(validation.trial(trial.file), validation.setup) == pytest.approx(trial.fitness, abs=1e-6)
