@@ -1,7 +1,6 @@
 """CPU time of calls and of whole commands, and the inputs that several sections share."""
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -18,6 +17,10 @@ from host.evolution.loop import Evolution
 from host.evolution.scoring import SimulatedScorer
 
 ETHOBOT = Path(sys.executable).with_name("ethobot")
+GO_BETWEEN = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:]); "
+    "print(list(resource.getrusage(resource.RUSAGE_CHILDREN)))"
+)
 
 
 @dataclass(frozen=True)
@@ -41,16 +44,12 @@ def cpu_seconds(
 
 
 def command(*arguments: object) -> Process:
-    with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as errors:
-        process = subprocess.Popen([ETHOBOT, *map(str, arguments), "--json"], stdout=output, stderr=errors)
-        _, status, usage = os.wait4(process.pid, 0)
-        process.returncode = os.waitstatus_to_exitcode(status)
-        output.seek(0)
-        errors.seek(0)
-        if process.returncode:
-            raise RuntimeError(errors.read().decode())
-        peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-        return Process(json.load(output), usage.ru_utime + usage.ru_stime, peak)
+    """Started by a small go-between, since a child's peak memory starts at its parent's size."""
+    line = [sys.executable, "-S", "-c", GO_BETWEEN, str(ETHOBOT), *map(str, arguments), "--json"]
+    result, usage = map(json.loads, subprocess.run(line, capture_output=True, check=True).stdout.splitlines())
+    if "error" in result:
+        raise RuntimeError(result["error"])
+    return Process(result, usage[0] + usage[1], usage[2] / (1e6 if sys.platform == "darwin" else 1e3))
 
 
 def evolve(scratch: Path, experiment: object, **settings: object) -> Process:
