@@ -75,22 +75,19 @@ def pick(
         return sets
 
     singles = try_out([(index,) for index in range(len(behaviors))])
-    best = sorted(singles, key=lambda single: -records[single].fitness * (1 - records[single].trapped))[
-        :LEADERS
-    ]
+    singles.sort(key=lambda single: -records[single].fitness * (1 - records[single].trapped))
+    best = singles[:LEADERS]
     single = best[0]
     floor = records[single].fitness - (1 - FITNESS_KEPT) * abs(records[single].fitness)
 
     def rank(members: tuple[int, ...]) -> tuple:
-        return (
-            records[members].fitness < floor,
-            records[members].trapped,
-            len(members),
-            -records[members].fitness,
-        )
+        record = records[members]
+        return record.fitness < floor, record.trapped, len(members), -record.fitness
 
     for _ in range(min(size, len(behaviors)) - 1):
-        larger = [(*members, index) for members in best for (index,) in singles if index not in members]
+        larger = [
+            (*members, index) for members in best for index in range(len(singles)) if index not in members
+        ]
         best = sorted(try_out(larger), key=rank)[: LEADERS - 1]
     chosen = min(records, key=rank)
     controllers = [behaviors[index] for index in chosen]

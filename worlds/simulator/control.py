@@ -60,11 +60,8 @@ def _use_battery(block: Block) -> None:
         charge, block.recharges[lane] = recharge(
             block.charge[lane], block.recharges[lane], inside - block.charging[lane], capacity
         )
-        block.charging[lane], block.battery[lane], block.charge[lane] = (
-            inside,
-            charge / capacity,
-            charge - 1.0,
-        )
+        block.charging[lane], block.battery[lane] = inside, charge / capacity
+        block.charge[lane] = charge - 1.0
         block.values[node, lane] = clamped if clamped >= 0.0 else charge / capacity
 
 
@@ -87,9 +84,5 @@ def _guard(block: Block) -> None:
         left, right, block.guarded[lane] = guard(
             block.left[lane], block.right[lane], block.ahead[lane], block.behind[lane], hold
         )
-        block.left[lane], block.right[lane], block.hold[lane], block.forward[lane] = (
-            left,
-            right,
-            hold,
-            left + right,
-        )
+        block.left[lane], block.right[lane] = left, right
+        block.hold[lane], block.forward[lane] = hold, left + right

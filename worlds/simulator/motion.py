@@ -5,7 +5,8 @@ import numpy as np
 from protocol.rules import clamp, quantize
 from worlds.simulator.block import LANES, QUEUE, Block
 from worlds.simulator.compiling import single
-from worlds.simulator.geometry import rotated, squared, to_wall
+from worlds.simulator.geometry import rotated, squared
+from worlds.simulator.nearby import to_nearby_wall
 from worlds.simulator.noise import jitter
 
 
@@ -54,7 +55,7 @@ def _run_motor(block: Block, side: int, commands: np.ndarray) -> None:
 
 def _substep(block: Block) -> None:
     """Half the turn, the advance, and the other half."""
-    stride, radius, walls, discs = block.stride, block.radius, block.walls, block.discs
+    stride, radius, discs = block.stride, block.radius, block.discs
     for lane in range(LANES):
         cos, sin = rotated(block.next_cos[lane], block.next_sin[lane], block.swing[lane])
         block.try_x[lane] = block.next_x[lane] + cos * (block.advance[lane] * stride)
@@ -63,13 +64,7 @@ def _substep(block: Block) -> None:
         block.touching[lane] = 0.0
     for slot in range(block.walls_touched):
         for lane in range(LANES):
-            x1, y1, x2, y2 = (
-                walls[slot, 0, lane],
-                walls[slot, 1, lane],
-                walls[slot, 2, lane],
-                walls[slot, 3, lane],
-            )
-            to_x, to_y = to_wall(block.try_x[lane], block.try_y[lane], x1, y1, x2, y2)
+            to_x, to_y = to_nearby_wall(block, slot, lane, block.try_x[lane], block.try_y[lane])
             block.touching[lane] = max(block.touching[lane], radius * radius - squared(to_x, to_y))
     for slot in range(block.discs_touched):
         for lane in range(LANES):

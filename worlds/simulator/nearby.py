@@ -8,7 +8,7 @@ import numpy as np
 from protocol.errors import InputError
 from worlds.simulator.block import LANES, MAX_NEAR, Block
 from worlds.simulator.compiling import kernel, unsigned
-from worlds.simulator.geometry import cells_around, distance_to_capsule
+from worlds.simulator.geometry import cells_around, distance_to_capsule, to_wall
 from worlds.world import World
 
 MAX_CELLS = 2_000_000
@@ -115,3 +115,8 @@ def _copy_list(lists: Lists, cell: int, moved: bool, slots: np.ndarray, lane: in
             for part in range(slots.shape[1]):
                 slots[slot, part, lane] = lists.shapes[item, part]
     return touched, seen
+
+
+def to_nearby_wall(block: Block, slot: int, lane: int, x: float, y: float) -> tuple[float, float]:
+    wall = block.walls[slot]
+    return to_wall(x, y, wall[0, lane], wall[1, lane], wall[2, lane], wall[3, lane])

@@ -5,7 +5,8 @@ import math
 from protocol.rules import clamp
 from worlds.robot import SENSOR_KINDS
 from worlds.simulator.block import LANES, Block
-from worlds.simulator.geometry import into_frame, ray_to_disc, ray_to_wall, squared, to_wall
+from worlds.simulator.geometry import into_frame, ray_to_disc, ray_to_wall, squared
+from worlds.simulator.nearby import to_nearby_wall
 from worlds.simulator.noise import jitter
 
 RANGE, BUMPER, STALL, LIGHT, MARKER, GOAL = range(len(SENSOR_KINDS))
@@ -138,16 +139,10 @@ def _look_for_markers(block: Block, sensor: int) -> None:
 def _feel_for_contact(block: Block, sensor: int) -> None:
     """A blocked robot halts up to one move short of the obstacle, so a bumper reaches out by that slack."""
     bumper = block.sensor_cos[sensor], block.sensor_sin[sensor], block.cone_cos[sensor]
-    reach, walls, discs, stimulus = block.radius + block.slack, block.walls, block.discs, block.stimulus
+    reach, discs, stimulus = block.radius + block.slack, block.discs, block.stimulus
     for slot in range(block.walls_touched):
         for lane in range(LANES):
-            x1, y1, x2, y2 = (
-                walls[slot, 0, lane],
-                walls[slot, 1, lane],
-                walls[slot, 2, lane],
-                walls[slot, 3, lane],
-            )
-            to_x, to_y = to_wall(block.x[lane], block.y[lane], x1, y1, x2, y2)
+            to_x, to_y = to_nearby_wall(block, slot, lane, block.x[lane], block.y[lane])
             stimulus[sensor, lane] += _presses(block, lane, bumper, to_x, to_y, reach)
     for slot in range(block.discs_touched):
         for lane in range(LANES):

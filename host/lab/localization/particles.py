@@ -10,8 +10,8 @@ import numpy as np
 
 from worlds.simulator.block import LANES, Block
 from worlds.simulator.compiling import kernel
-from worlds.simulator.geometry import into_frame, rotated, squared, to_wall
-from worlds.simulator.nearby import Grid, refresh_nearby
+from worlds.simulator.geometry import into_frame, rotated, squared
+from worlds.simulator.nearby import Grid, refresh_nearby, to_nearby_wall
 from worlds.simulator.noise import jitter
 from worlds.simulator.sensing import sense
 
@@ -61,16 +61,10 @@ def _pushed_out(block: Block, lane: int, to_x: float, to_y: float, reach: float)
 
 
 def _keep_out(block: Block) -> None:
-    walls, discs, radius = block.walls, block.discs, block.radius
+    discs, radius = block.discs, block.radius
     for slot in range(block.walls_touched):
         for lane in range(LANES):
-            x1, y1, x2, y2 = (
-                walls[slot, 0, lane],
-                walls[slot, 1, lane],
-                walls[slot, 2, lane],
-                walls[slot, 3, lane],
-            )
-            to_x, to_y = to_wall(block.try_x[lane], block.try_y[lane], x1, y1, x2, y2)
+            to_x, to_y = to_nearby_wall(block, slot, lane, block.try_x[lane], block.try_y[lane])
             block.try_x[lane], block.try_y[lane] = _pushed_out(block, lane, to_x, to_y, radius)
     for slot in range(block.discs_touched):
         for lane in range(LANES):
