@@ -115,3 +115,14 @@ def keys_of(kind):
 )
 def test_a_reference_page_has_every_key(page, words):
     assert words <= set(re.findall(r"`\[*(\w+)\]*`", (DOCS / page).read_text(encoding="utf-8")))
+
+
+def test_every_link_within_the_docs_leads_to_a_file_and_a_heading():
+    for page in [DOCS.parent / "README.md", *DOCS.rglob("*.md")]:
+        for file, heading in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), f"{page.name} links to {file}"
+            titles = (
+                re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE) if heading else [""]
+            )
+            assert heading in [re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in titles]
