@@ -175,6 +175,8 @@ def _route(x: np.ndarray, y: np.ndarray, arena: Arena, route: np.ndarray) -> Non
     """The distance driven in each of eight directions in each cell of a grid over the world."""
     for k in range(len(x) - 1):
         dx, dy = x[k + 1] - x[k], y[k + 1] - y[k]
+        if dx == 0.0 and dy == 0.0:  # common, as a robot is blocked or its battery empty
+            continue
         u, v = (x[k] + dx / 2.0) / arena.width, (y[k] + dy / 2.0) / arena.height
         west, south = int(dx < 0.0), int(dy < 0.0)
         straight, diagonal = west if abs(dx) > abs(dy) else 2 + south, 4 + 2 * south + west
@@ -190,10 +192,12 @@ def _shape(x: np.ndarray, y: np.ndarray, moves: np.ndarray, diameter: float, sha
     near = far = 0
     short, long, headway, length = 0.0, 0.0, 0.0, 1e-12
     for k in range(len(moves)):
+        if moves[k] == 0.0:
+            continue
         while short < SHORT_STRETCH and near < len(moves):
-            short, near = short + moves[near], near + 1
+            short, near = short + moves[np.uint32(near)], near + 1
         while long < LONG_STRETCH and far < len(moves):
-            long, far = long + moves[far], far + 1
+            long, far = long + moves[np.uint32(far)], far + 1
         if long < LONG_STRETCH:
             break
         u, v = _chord(x, y, k, near) / (short * diameter), _chord(x, y, k, far) / (long * diameter)
@@ -204,7 +208,7 @@ def _shape(x: np.ndarray, y: np.ndarray, moves: np.ndarray, diameter: float, sha
 
 
 def _chord(x: np.ndarray, y: np.ndarray, start: int, end: int) -> float:
-    dx, dy = x[end] - x[start], y[end] - y[start]
+    dx, dy = x[np.uint32(end)] - x[start], y[np.uint32(end)] - y[start]
     return np.sqrt(dx * dx + dy * dy)
 
 

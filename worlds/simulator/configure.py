@@ -24,9 +24,9 @@ def longest_stride(robot: Robot) -> float:
 
 
 def grid_for(world: World, robot: Robot, sight: float) -> Grid:
-    """Lists hold for as many steps as it takes to travel a radius."""
+    """Lists hold for as many steps as it takes to travel a radius, or a quarter of the way that it sees."""
     stride = longest_stride(robot)
-    refresh_steps = min(max(1, int(robot.radius / stride)), 16)
+    refresh_steps = min(max(1, int(max(robot.radius, sight / 4) / stride)), 16)
     touch = robot.radius + refresh_steps * stride
     return build_grid(world, touch, sight + (refresh_steps - 1) * stride, refresh_steps)
 
