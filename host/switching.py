@@ -55,7 +55,7 @@ def pick(
 ) -> SwitchingSet:
     """Up to `size` behaviors, added one by one, that are trapped least and keep the best one's fitness."""
     run = Run(run)
-    behaviors = [replace(behavior.controller, name=behavior.name) for behavior in run.behaviors]
+    behaviors = run.repertoire
     if not behaviors:
         raise InputError(f"{run.folder} holds no behavior to pick from; evolve for longer")
     if not 1 <= size <= MAX_SIZE:

@@ -144,6 +144,11 @@ class Run:
         ]
 
     @property
+    def repertoire(self) -> list[Controller]:
+        """The behaviors' controllers, each under its behavior's name."""
+        return [replace(behavior.controller, name=behavior.name) for behavior in self.behaviors]
+
+    @property
     def bsr(self) -> float | None:
         """The behavior speciation ratio: behaviors per champion."""
         return speciation_ratio(self.verdicts)

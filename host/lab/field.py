@@ -3,7 +3,7 @@
 import math
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -103,6 +103,6 @@ def _choice(behavior: str | int) -> str | None:
 def _controllers(source: Stored) -> list[Controller]:
     if isinstance(source, Controller) or not Path(source, HEADER).is_file():
         return load_set(source)
-    if not (behaviors := Run(source).behaviors):
+    if not (behaviors := Run(source).repertoire):
         raise InputError(f"the run {source} holds no behavior; name one that found some, or controller files")
-    return [replace(behavior.controller, name=behavior.name) for behavior in behaviors]
+    return behaviors

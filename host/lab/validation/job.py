@@ -4,7 +4,7 @@ import contextlib
 import logging
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
@@ -45,7 +45,7 @@ def repertoire(source: Run | Path | str) -> list[Controller]:
             f"{run.folder} has no behavior to try ({why}); evolve for more generations{mark}, "
             f"or name one controller file, such as {run.best.path}"
         )
-    return [replace(behavior.controller, name=behavior.name) for behavior in run.behaviors]
+    return run.repertoire
 
 
 @dataclass(frozen=True)
