@@ -1,6 +1,6 @@
 """Count the behaviors that each method finds, as a Markdown table: `python tools/count_behaviors.py --help`.
 
-It needs the `benchmark` dependency group. Seeds under 100 served to tune the search and the rival.
+It needs the `benchmark` dependency group. Its default seeds played no part in tuning the search or the rival.
 """
 
 import argparse
@@ -37,7 +37,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("experiments", nargs="*", default=["circle", "four-circles", "homing", "labyrinth"])
     parser.add_argument("--methods", nargs="+", default=["repertoire", "map-elites", "lss", "neat"])
-    parser.add_argument("--seeds", nargs=2, type=int, default=[100, 120], metavar=("FIRST", "END"))
+    parser.add_argument("--seeds", nargs=2, type=int, default=[500, 520], metavar=("FIRST", "END"))
     parser.add_argument("--descriptors", nargs="+", default=[BEST_DESCRIPTOR], choices=DESCRIPTORS)
     parser.add_argument("--sigmas", nargs="+", type=float, default=[SIGMA])
     options = parser.parse_args()

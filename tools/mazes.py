@@ -2,7 +2,7 @@
 
 FOLDER holds the benchmarks as ethobot files, which are not ours to hand out: the worlds medium.toml and hard.toml
 with maze-robot.toml, or the worlds kheperax-standard.toml, -snake.toml and -pointmaze.toml with kheperax-robot.toml.
-It needs the extra `qd`. Seeds under 100, and other mazes than these, served for tuning.
+It needs the extra `qd`. The seeds that it runs, and these mazes, played no part in tuning.
 """
 
 import argparse
@@ -15,7 +15,7 @@ import numpy as np
 from ethobot import Evolution, Experiment, SimulatedScorer
 from ethobot.worlds.fitness import Step
 
-FIRST_SEED, POPULATION, GENERATED = 200, 250, 20
+FIRST_SEED, POPULATION, GENERATED = 500, 250, 20
 MAZE_TASK = {"fitness": "goal", "steps": 400, "epochs": 1, "inputs": ["range", "goal"]}
 KHEPERAX = {
     "task": {"fitness": f"{__file__}:energy", "steps": 250, "epochs": 1, "inputs": ["range", "bumper"]},

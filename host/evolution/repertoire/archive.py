@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ethobot.host.behavior.profiles import ROUTE_MARGIN, UNDECIDED, Profiles, route_gaps
+from ethobot.host.behavior.profiles import ROUTE_MARGIN, UNDECIDED, Profiles, route_gaps, shape_gaps
 from ethobot.host.evolution.genomes import Genomes
 
 FAR = 3.0  # route margins; to be further from the rest than this is worth no more
@@ -13,7 +13,8 @@ SAME_TRAITS = (
     0.5  # what a gap is worth between controllers that share every trait, unless the search is broad
 )
 GOOD_ENOUGH = 0.72  # of the best fitness; below it quality falls steeply
-LUCK = 0.05  # the share of one scoring that is put down to luck
+LUCK = 0.05  # the share of one scoring that is put down to luck, unless the search is broad
+SHAPE = 0.3  # what a gap in shape counts in a broad search, beside one in route
 
 
 @dataclass(frozen=True)
@@ -45,11 +46,11 @@ class Entries:
         scorings[rows] += 1
         return Entries(self.genomes, means, scorings, self.profiles.pooled(rows, profiles))
 
-    def relative_fitness(self, idle: float) -> np.ndarray:
+    def relative_fitness(self, idle: float, broad: bool) -> np.ndarray:
         """Fitness less luck, as a share of the best. It counts from `idle`, or the lower quartile if that is less."""
         finite = np.sort(self.fitness[np.isfinite(self.fitness)])
         floor = min(idle, finite[len(finite) // 4]) if len(finite) else idle
-        above = np.maximum(self.fitness - floor, 0) * (1 - LUCK / self.scorings) + 1e-12
+        above = np.maximum(self.fitness - floor, 0) * (1 - (0 if broad else LUCK) / self.scorings) + 1e-12
         return above / above.max()
 
 
@@ -65,7 +66,8 @@ def quality(relative_fitness: np.ndarray, broad: bool) -> np.ndarray:
 
 def novelties(a: Profiles, b: Profiles, broad: bool) -> np.ndarray:
     """[a, b]: how much one adds to a repertoire that has the other. From about 1 the judge counts both."""
-    gaps = (route_gaps(a, b) / ROUTE_MARGIN).clip(0, FAR)
+    shapes = SHAPE * shape_gaps(a, b).clip(0) if broad else 0
+    gaps = ((route_gaps(a, b) + shapes) / ROUTE_MARGIN).clip(0, FAR)
     if broad:
         return gaps
     ours, theirs = a.labels().T[:, :, None], b.labels().T[:, None]

@@ -31,6 +31,19 @@ class Cells:
         return column.clip(0, self._columns - 1) * self._rows + row.clip(0, self._rows - 1)
 
 
+def first_arrivals(paths: np.ndarray, cells: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each cell: the first sample at which one of `paths` is in it, or NEVER, and the first row that is."""
+    count = len(paths)
+    rows = np.arange(count).reshape(count, *[1] * (paths.ndim - 1))
+    arrivals = np.full(cells, NEVER * count)  # the sample and then the row, as one number
+    np.minimum.at(
+        arrivals,
+        paths.ravel(),
+        np.broadcast_to(np.arange(paths.shape[-1]) * count + rows, paths.shape).ravel(),
+    )
+    return np.divmod(arrivals, count)
+
+
 @dataclass(frozen=True)
 class Places:
     """A cell has up to two guides: the latest controller for which it was the rarest on its path, and the one
@@ -58,15 +71,7 @@ class Places:
             visits += np.bincount(self.slots // 2, explorers * self.priorities(), cells)
         rarest = passed[np.arange(count), visits[passed].argmin(axis=1)]
 
-        arrivals = np.full(cells, NEVER * count)  # the sample and then the genome, as one number
-        np.minimum.at(
-            arrivals,
-            paths.ravel(),
-            np.broadcast_to(
-                np.arange(paths.shape[2]) * count + np.arange(count)[:, None, None], paths.shape
-            ).ravel(),
-        )
-        samples, firsts = np.divmod(arrivals, count)
+        samples, firsts = first_arrivals(paths, cells)
         sooner = np.flatnonzero((samples < NEVER) & (samples <= self.soonest))
 
         rows = np.concatenate([np.arange(count), firsts[sooner], count + np.arange(len(self.slots))])

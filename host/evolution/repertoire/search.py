@@ -20,6 +20,7 @@ ACTIVE = 50  # entries that breed and are scored again
 KEPT = 30  # places that only verified entries compete for
 VERIFIED = 3  # scorings
 CANDIDATES = 60  # or the population, if that is less, since each costs fresh trials
+MIRRORS = 1 / 3  # of a broad search's candidates are mirror images of its first
 RESCORED = 0.2  # of a generation
 NEWCOMERS = 100  # the most that are compared with each other; more offspring are filtered first
 OBSERVED_AT_ONCE = 200
@@ -30,8 +31,14 @@ MOST_SAMPLES = 100_000_000  # a larger generation records fewer of its episodes,
 class Repertoire:
     def __init__(self, experiment: Experiment, founders: Genomes) -> None:
         self.experiment = experiment
-        self.observer, self.breeder = Observer(experiment.setup), Breeder(experiment)
         self.fixed_starts = experiment.setup.fixed_starts and not experiment.worlds
+        explores = experiment.explore and not experiment.worlds  # a place means nothing in another world
+        self.exploring = Exploring(experiment, founders) if explores else None
+        # With no one way to find, another route is worth more than a little more fitness.
+        self.broad = explores and not (
+            self.fixed_starts or experiment.task.seeks_goal or experiment.task.success
+        )
+        self.observer, self.breeder = Observer(experiment.setup), Breeder(experiment, self.broad)
         as_given = experiment.start_from or self.fixed_starts  # one way is found by steering finely
         self.offspring = founders if as_given else self.breeder.scaled_founders(founders)
         self.repeated = np.zeros(0, np.int64)  # the entries that this generation scores again
@@ -39,12 +46,6 @@ class Repertoire:
         self.priorities = np.zeros(0)  # of each active entry as a parent: its quality times its novelty
         self.generation = 0
         self.idle = 0.0  # the fitness of standing still
-        explores = experiment.explore and not experiment.worlds  # a place means nothing in another world
-        self.exploring = Exploring(experiment.setup, founders) if explores else None
-        # With no one way to find, another route is worth more than a little more fitness.
-        self.broad = explores and not (
-            self.fixed_starts or experiment.task.seeks_goal or experiment.task.success
-        )
 
     def ask(self, rng: Generator) -> Request:
         self._asked, setup = self.offspring, self.experiment.setup
@@ -57,17 +58,16 @@ class Repertoire:
                 self.archive.genomes, self.priorities, population - len(self.repeated), rng
             )
             if self.exploring and explorers:
-                places = self.exploring.places
-                more = self.breeder.explorers(places.guides, places.priorities(), explorers, rng)
-                self.offspring = Genomes.join([self.offspring, more])
+                self.offspring = Genomes.join([self.offspring, self.exploring.explorers(explorers, rng)])
             self._asked = Genomes.join([self.archive.genomes.take(self.repeated), self.offspring])
         starts = setup.epoch_starts if self.fixed_starts else mixed_starts(setup, self.generation, rng)
         asked, observer = self._asked, self.observer
-        samples = len(asked) * len(observer.columns) * -(-self.experiment.task.steps // observer.every)
+        columns = (*observer.columns, *(self.exploring.columns if self.exploring else ()))
+        samples = len(asked) * len(columns) * -(-self.experiment.task.steps // observer.every)
         recorded = np.arange(len(starts))[::-1] < max(2, MOST_SAMPLES // samples)
         seeds = noise_seeds(len(starts), rng)
         self._request = Request(
-            asked.networks(), starts, seeds, recorded, columns=observer.columns, every=observer.every
+            asked.networks(), starts, seeds, recorded, columns=columns, every=observer.every
         )
         return self._request
 
@@ -78,7 +78,7 @@ class Repertoire:
         if self.archive:
             entries = self.archive.rescored(self.repeated, fitness[old], profiles.take(old)).joined(entries)
         self.idle = scores.idle or 0.0
-        qualities = quality(entries.relative_fitness(self.idle), self.broad)
+        qualities = quality(entries.relative_fitness(self.idle, self.broad), self.broad)
         species = self._select(entries, qualities, len(entries) - len(new))
         if self.exploring:
             self.exploring.observe(self._asked, self._request, scores)
@@ -89,12 +89,14 @@ class Repertoire:
 
     def candidates(self) -> tuple[Genomes, np.ndarray]:
         assert self.archive
-        rows = np.arange(min(CANDIDATES, self.experiment.population, len(self.archive)))
-        proven = np.where(
-            self.archive.scorings >= VERIFIED, self.archive.relative_fitness(self.idle), 0
-        ).argmax()
+        most = min(CANDIDATES, self.experiment.population)
+        mirrored = min(int(MIRRORS * most), len(self.archive)) if self.broad else 0
+        rows = np.arange(min(most - mirrored, len(self.archive)))
+        fitness = self.archive.relative_fitness(self.idle, self.broad)
+        proven = np.where(self.archive.scorings >= VERIFIED, fitness, 0).argmax()
         rows[-1] = max(rows[-1], proven)  # in case that the best was lucky
-        return self.archive.genomes.take(rows), np.arange(len(rows))
+        images = self.breeder.mirror_images(self.archive.genomes.take(np.arange(mirrored)))
+        return Genomes.join([self.archive.genomes.take(rows), images]), np.arange(len(rows) + mirrored)
 
     def state(self) -> dict[str, Any]:
         assert self.archive
@@ -117,12 +119,12 @@ class Repertoire:
             self.exploring = None
 
     def _profiles(self, scores: Scores) -> Profiles:
-        networks, trials, _ = scores.samples["x"].shape
+        networks, trials, length = scores.samples["x"].shape
         batches = []
         for first in range(0, networks, OBSERVED_AT_ONCE):
             samples = {
-                name: column[first : first + OBSERVED_AT_ONCE].reshape(-1, column.shape[2])
-                for name, column in scores.samples.items()
+                name: scores.samples[name][first : first + OBSERVED_AT_ONCE].reshape(-1, length)
+                for name in self.observer.columns
             }
             batches.append(Profiles.of(self.observer.observe(samples), trials))
         return Profiles.join(batches)
