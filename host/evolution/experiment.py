@@ -66,7 +66,7 @@ class Experiment(Description):
     stop_when_solved: bool = False
     """Whether the search ends after the first generation with a success."""
     explore: bool = True
-    """Whether `repertoire` seeks new places when fitness stalls."""
+    """Whether `repertoire` seeks new places when fitness stalls, and prefers new routes to a little more fitness."""
     seed: int = Field(0, ge=0, lt=2**63)
     """The same seed gives the same run."""
     network: Annotated[str, one_of("network", ("direct", "elman", "recurrent", "feedforward"))] = "direct"

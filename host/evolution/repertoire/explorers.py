@@ -14,7 +14,7 @@ from ethobot.host.evolution.repertoire.growth import with_nodes
 FINE_STEPS = np.array([0.012, 0.04, 0.12, 0.36])  # times breeding.weight_step and the parent's mean weight
 NEWBORN = 0.02  # of the explorers have no parent, in case that every guide is a dead end
 ALONG, LINE = 0.9, 1.0  # most also move along the line to another guide, by up to this share of it
-CAREFUL_STEP, CAREFUL_ALONG = 0.1, 0.4  # in place of 1 and ALONG, for a parent that succeeded
+CAREFUL_STEP, CAREFUL_ALONG = 0.025, 0.4  # in place of 1 and ALONG, for a parent that succeeded
 LATCHED = 0.5  # of the forks' nodes stay on, once they have fired
 PUSH = 2.5  # their largest weight to an output
 

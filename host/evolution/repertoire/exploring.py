@@ -1,5 +1,6 @@
 """When the repertoire search seeks new places: while fitness has stalled, and there is something left to find."""
 
+import math
 from collections.abc import Mapping
 from typing import Any
 
@@ -19,7 +20,7 @@ GAIN = 0.02  # of the best fitness above standing still; less is no progress
 PATIENCE, UNSOLVED_PATIENCE = 10, 1  # generations without progress; fewer where failure is plain
 BARREN = 10  # generations of exploring with no new place; then its guides are a dead end, and it begins anew
 REACHED = 0.9  # of the world is enough, for a task that cannot succeed
-SOLVERS = 100  # the latest that succeeded; with so many, all explorers are bred from them
+SOLVERS, REFINED = 100, 0.7  # the latest that succeeded, and the share of explorers that so many breed
 RELIABLE = 0.5  # of a generation must succeed, where one success may be a single lucky trial
 
 
@@ -83,7 +84,7 @@ class Exploring:
 
     def _counts(self, explorers: int) -> tuple[int, int, int]:
         """How many are varied, forked and refined."""
-        refining = -(-explorers * len(self.solvers) // SOLVERS)
+        refining = math.ceil(REFINED * explorers * len(self.solvers) / SOLVERS)
         forking = int(FORKED * (explorers - refining)) if len(self.forks.cells) else 0
         return explorers - forking - refining, forking, refining
 

@@ -36,7 +36,8 @@ def triggers(inputs: np.ndarray, paths: np.ndarray, arrivals: np.ndarray, limit:
 def network_inputs(readings: list[np.ndarray], sensors: list[Sensor]) -> np.ndarray:
     """From the sensors' readings, with the sensors along a new last axis."""
     zeros, ones = np.array([sensor.scale for sensor in sensors], np.float32).T
-    return ((np.stack(readings, axis=-1, dtype=np.float32) - zeros) / (ones - zeros)).clip(0, 1)
+    stacked = np.stack(readings, axis=-1, dtype=np.float32)
+    return np.nan_to_num(((stacked - zeros) / (ones - zeros)).clip(0, 1))
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> float:

@@ -10,6 +10,7 @@ from ethobot.host.evolution.genomes import Genomes
 from ethobot.host.evolution.loop import Evolution
 from ethobot.host.evolution.repertoire import search
 from ethobot.host.evolution.repertoire.archive import spread_out
+from ethobot.host.evolution.repertoire.breeding import MOST_REFLEXES, Breeder
 from ethobot.host.evolution.repertoire.mirror import Mirror
 from ethobot.host.evolution.repertoire.search import VERIFIED
 from ethobot.host.evolution.scoring import SimulatedScorer
@@ -99,3 +100,18 @@ def test_a_huge_generation_records_fewer_episodes(monkeypatch):
     evolution, scorer = begun(population=20, generations=3, **{"task.steps": 300})
     assert evolution.ask().recorded.sum() == 2
     assert finished(evolution, scorer).search.archive.profiles.trials.min() == 2
+
+
+@pytest.mark.parametrize("settings", [{}, {"breeding.recurrent": 0, "breeding.weight_limit": 2}])
+def test_reflexes_are_few_and_keep_to_the_rates(settings):
+    experiment = Experiment.load("circle").changed(settings | {"breeding.add_node": 1e-9})
+    breeder, rng = Breeder(experiment, broad=True), np.random.default_rng(0)
+    pool = Genomes.random(experiment.layout, 0, 50, rng)
+    for _ in range(25):
+        pool = breeder.children(pool, np.ones(50), 50, rng)
+    assert pool.hidden.max() == MOST_REFLEXES
+    assert abs(pool.weights).max() == experiment.breeding.weight_limit
+    assert (pool.sources == pool.targets).any() == bool(experiment.breeding.recurrent)
+    same_genome = np.diff(pool.owners) == 0
+    assert (np.diff(pool.innovations)[same_genome] > 0).all()
+    assert len(set(zip(pool.owners, pool.sources, pool.targets, strict=True))) == len(pool.weights)
