@@ -29,12 +29,14 @@ DESCRIPTORS = {
 }
 BEST_DESCRIPTOR = "course and bend"
 SIGMA = 1.0
+NETWORK = {"network": "recurrent", "hidden": 4}  # it cannot grow nodes, and finds fewer routes with none
 
 
 def map_elites(
     experiment: Experiment, scorer: SimulatedScorer, descriptor: str = BEST_DESCRIPTOR, sigma: float = SIGMA
 ) -> Networks:
     """Every elite that passes the champions' threshold on fresh trials, best first."""
+    experiment = experiment.changed(NETWORK)
     setup, rng = experiment.setup, np.random.default_rng(experiment.seed)
     observer, cells = Observer(setup), DESCRIPTORS[descriptor]
     hidden, limit = experiment.first_hidden_nodes, experiment.breeding.weight_limit

@@ -71,7 +71,7 @@ def _shorten(normal: np.ndarray, point: np.ndarray, rival: np.ndarray) -> None:
 def _separate(
     inputs: np.ndarray, paths: np.ndarray, moments: np.ndarray, normals: np.ndarray, levels: np.ndarray
 ) -> None:
-    """The direction in which each moment stands out most from its past, by Gilbert's (1966) method.
+    """The direction in which each moment stands out most from its past, by Gilbert's method.
 
     `levels` are how far the moment and its past reach along it, and its length.
     """
