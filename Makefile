@@ -1,10 +1,13 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-INSTALL := $(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --constraint constraints.txt
+INSTALL := $(BIN)/uv pip install --quiet --python $(BIN)/python --constraint constraints.txt
 # More than there are cores, since many tests only wait.
 WORKERS ?= $(shell $(PYTHON) -c "import os; print(os.cpu_count() + 3)")
+PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses $(WORKERS) --dist worksteal
+# The tests start hundreds of interpreters, which would each compile every library.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo docs test test-browsers test-peers test-programs warm-up lint benchmark
+.PHONY: demo docs test test-long test-browsers test-peers test-programs warm-up lint benchmark
 
 demo: .venv/installed
 	$(BIN)/ethobot demo
@@ -15,7 +18,10 @@ docs: .venv/installed
 
 test: .venv/installed-test
 	$(MAKE) --jobs lint test-programs warm-up
-	OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses $(WORKERS) --dist worksteal
+	$(PYTEST) -m "not long"
+
+test-long: test-programs warm-up
+	$(PYTEST) -m long
 
 test-programs: .venv/installed-test
 	$(BIN)/python tools/install_test_programs.py
@@ -49,7 +55,6 @@ benchmark: .venv/installed
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt uv
 	$(INSTALL) --editable .
-	$(BIN)/python -m compileall -q host protocol robot_agent worlds
 	touch $@
 
 .venv/installed-test: .venv/installed

@@ -54,6 +54,7 @@ def follow(ethobot, tmp_path, monkeypatch):
     return run_page
 
 
+@pytest.mark.long
 def test_the_rover_tutorial(follow, ethobot, tmp_path, monkeypatch):
     monkeypatch.setenv("ETHOBOT_KEY", "the shared key")
     (tmp_path / "flash").mkdir()
@@ -86,6 +87,7 @@ def test_the_start_page(follow, ethobot):
     assert len(read_trial("trial.csv")) == 200
 
 
+@pytest.mark.long
 def test_the_thymio_tutorial_up_to_the_robots(follow, ethobot):
     def briefly(command, *arguments):
         smaller = ("--set=generations=2", "--set=population=32", "--set=fresh_trials=2")
@@ -97,6 +99,7 @@ def test_the_thymio_tutorial_up_to_the_robots(follow, ethobot):
     assert all("line-follower" in verdict.name for verdict in Run("run").verdicts)
 
 
+@pytest.mark.long
 def test_the_class_tutorial(follow):
     assert len(follow("tutorials/class.md")) <= 10
     [mark] = csv.DictReader(Path("marks.csv").read_text().splitlines())
@@ -106,6 +109,7 @@ def test_the_class_tutorial(follow):
     assert at_home.fitness > 0.5
 
 
+@pytest.mark.long
 def test_the_distance_tutorial(follow):
     assert len(follow("tutorials/distance.md")) <= 10
     rows = list(csv.DictReader(Path("versus/runs.csv").read_text().splitlines()))
@@ -123,6 +127,7 @@ def test_the_distance_tutorial(follow):
         ("python.md", "lucky.controller"),
     ],
 )
+@pytest.mark.long
 def test_the_examples_of_a_reference_page_work(follow, page, made):
     follow(page)
     assert Path(made).is_file()

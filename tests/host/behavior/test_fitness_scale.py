@@ -77,6 +77,7 @@ def test_nothing_is_a_champion_that_does_no_better_than_standing_still(tmp_path,
 
 @pytest.mark.parametrize("fitness", MOVED)
 @pytest.mark.parametrize(("link", "keeps"), [("twin", True), ("twin?damage=weak-left", False)])
+@pytest.mark.long
 def test_validate_gives_the_same_verdict(tmp_path, fitness, link, keeps):
     turning_right().save(tmp_path / "one.controller")
     [found] = validate(tmp_path / "one.controller", link, tmp_path / "out", 1, fitness=fitness).behaviors

@@ -79,6 +79,7 @@ def test_a_fork_keeps_to_its_parents_way_and_then_leaves_it():
     assert np.median(apart[:, arrival:].max(axis=1)) > ROBOT["diameter"]
 
 
+@pytest.mark.long
 def test_forks_get_through_hairpins_where_moving_weights_does_not():
     def solved(add_node):
         settings = {"task.steps": 450, "breeding.add_node": add_node, "stop_when_solved": True}

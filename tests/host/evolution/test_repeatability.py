@@ -38,6 +38,7 @@ def test_threads_change_nothing_and_the_seed_does(tmp_path, method):
 
 
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="names x86 features")
+@pytest.mark.long
 def test_a_processor_without_vector_extensions_gives_the_same_bytes(tmp_path):
     script = (
         "import sys; from ethobot.host.evolution.evolve import evolve\n"

@@ -37,6 +37,7 @@ def behaviors(**settings):
     return [verdict for verdict in found if verdict.singular], finalists.fitness[0]
 
 
+@pytest.mark.long
 def test_it_finds_far_more_behaviors_than_lss_and_a_good_best():
     found, best = behaviors(generations=25)
     assert len(found) >= max(9, 2 * len(behaviors(method="lss", generations=25)[0]))

@@ -13,6 +13,7 @@ from tests.programs import ROOT
 MARKUP = "<img src=x onerror=alert(1)>\"'"
 
 
+@pytest.mark.long
 def test_the_example_runs_and_shows_everything_twice_on_one_page(visit, tmp_path, monkeypatch):
     for name in ("TMPDIR", "IPYTHONDIR", "JUPYTER_RUNTIME_DIR"):
         monkeypatch.setenv(name, str(tmp_path))

@@ -25,6 +25,7 @@ def test_the_studies_have_the_papers_numbers_of_runs():
     ],
 )
 @pytest.mark.usefixtures("studies_in_this_process")
+@pytest.mark.long
 def test_each_papers_study_runs(ethobot, tmp_path, study, columns):
     result = ethobot("study", study, "--out", tmp_path, "--seeds", 1, "--workers", 1, *TINY)
     with open(result["table"], encoding="utf-8-sig") as file:

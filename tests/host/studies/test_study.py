@@ -132,6 +132,7 @@ def test_summaries_comparisons_and_curves_follow_from_the_runs(project):
     assert [Image.open(figure).format for figure in result.figures] == ["PNG", "PNG"]
 
 
+@pytest.mark.long
 def test_a_killed_study_leaves_no_worker_and_resumes_to_the_same_bytes(project, tmp_path, ethobot):
     arguments, held = (
         ["study", project / "study.toml", "--out", tmp_path / "cut", "--workers", "1"],
@@ -185,6 +186,7 @@ def test_a_study_keeps_its_folder_from_other_settings_and_heeds_labels(project, 
     assert int(again["behaviors"]) == singular
 
 
+@pytest.mark.long
 def test_a_cluster_without_the_users_files_gives_the_same_bytes_though_a_worker_is_killed(project, tmp_path):
     """The study's files are out of reach while the workers run, as on machines that share no disk."""
     address, held = tmp_path / "scheduler.json", tmp_path / "held"

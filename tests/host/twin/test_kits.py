@@ -28,6 +28,7 @@ def test_a_robot_that_cannot_avoid_contact_gains_nothing_by_standing_still():
     assert Setup.load("room", "rover", "roam").task.fitness == "roam"
 
 
+@pytest.mark.long
 def test_a_robot_that_only_feels_is_calibrated_by_its_contacts(tmp_path):
     (true := tmp_path / "true.toml").write_text(
         'base = "3pi"\ntrack = 0.084\nuncertainty = {wheel_gain = 0, track = 0}'

@@ -26,6 +26,7 @@ def rolled(link, robot):
     return body.read(), body.odometers()
 
 
+@pytest.mark.long
 def test_a_drive_on_the_physics_twin_finds_its_faults_and_serves_deploy(ethobot, make_controller, tmp_path):
     link, file = f"twin:mujoco?faults=5&truth={tmp_path}/truth", tmp_path / "mine.toml"
     result = ethobot("calibrate", "--robot", "epuck", "--world", "circle", "--link", link, "--out", file)

@@ -122,6 +122,7 @@ def test_odometers_that_have_counted_for_ten_hours(make_controller, tmp_path):
 
 
 @pytest.mark.parametrize(("robot", "factor"), [("epuck", 1.05), ("rover", 1.05), ("epuck", 0.95)])
+@pytest.mark.long
 def test_a_world_drawn_to_another_scale_is_unsure_and_not_calibrated_from(make_controller, robot, factor):
     def yard(scale):
         unit = scale * (1 if robot == "epuck" else 2)

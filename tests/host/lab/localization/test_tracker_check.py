@@ -39,6 +39,7 @@ def avoider(make_controller):
 
 
 @pytest.mark.parametrize("words", FAULTS)
+@pytest.mark.long
 def test_a_wrong_frame_is_put_right(avoider, words):
     log, truth = simulated_log(avoider, CROOKED, steps=900)
     found = locate(avoider, log, tracker=faulty(camera(truth), FAULTS[words]))
@@ -98,6 +99,7 @@ def test_a_quarter_turn_of_a_symmetrical_world_is_undone_but_unsure(make_control
 
 @pytest.mark.parametrize("words", ["shifted by -20", "scaled by", "mirrored", "heading turned by -90"])
 @pytest.mark.parametrize("no_map", [False, True])
+@pytest.mark.long
 def test_what_the_readings_cannot_decide_is_unsure(make_controller, words, no_map):
     circler = with_wheels(make_controller({"size": [2, 2], "starts": [[0.6, 0.5, 0]]}, "epuck"), 1, 0.25)
     log, truth = simulated_log(circler, steps=300)
@@ -119,6 +121,7 @@ def test_a_tracker_is_not_stretched_to_fit_a_misdrawn_world(avoider):
     assert apart(found.trial, truth) < 0.003 and "differ in scale by" in found.doubt
 
 
+@pytest.mark.long
 def test_calibration_takes_a_corrected_tracker_and_refuses_a_wrong_one(avoider):
     log, truth = simulated_log(avoider, {"motors": {"gains": [1.12, 1.08]}}, steps=900)
     located = locate(avoider, log, tracker=faulty(camera(truth), FAULTS["scaled by"])).trial

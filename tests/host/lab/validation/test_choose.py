@@ -31,6 +31,7 @@ def test_a_bad_trial_lowers_the_behaviors_that_lean_on_the_same_sensors():
     assert fall[1] > fall[2] + 0.1
 
 
+@pytest.mark.long
 def test_it_passes_over_what_the_damage_ruins_and_carries_on_when_asked_for_more(tmp_path, monkeypatch, runs):
     controllers = [*(turning_right(f"right-{number}") for number in range(6)), circling(), turning_left()]
     monkeypatch.setattr("ethobot.host.lab.validation.choose.repertoire", lambda _: controllers)
