@@ -7,7 +7,7 @@ PYTEST := OPENBLAS_NUM_THREADS=1 $(BIN)/pytest --quiet --numprocesses $(WORKERS)
 # The tests start hundreds of interpreters, which would each compile every library.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo docs test test-long test-browsers test-peers test-programs warm-up lint benchmark
+.PHONY: demo docs test test-long test-browsers test-peers test-programs warm-up collect lint benchmark
 
 demo: .venv/installed
 	$(BIN)/ethobot demo
@@ -17,7 +17,7 @@ docs: .venv/installed
 	$(BIN)/mkdocs build
 
 test: .venv/installed-test
-	$(MAKE) --jobs lint test-programs warm-up
+	$(MAKE) --jobs lint test-programs warm-up collect
 	$(PYTEST) -m "not long"
 
 test-long: test-programs warm-up
@@ -29,6 +29,10 @@ test-programs: .venv/installed-test
 
 warm-up: .venv/installed-test
 	$(BIN)/python -m tests.warm_up
+
+# Caches the bytecode that every worker would else compile at once.
+collect: .venv/installed-test
+	$(BIN)/pytest --collect-only -qqq
 
 test-browsers: .venv/installed-test
 	$(BIN)/python tools/install_chromium.py
