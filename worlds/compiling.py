@@ -12,12 +12,13 @@ import numpy as np
 from numba.core.compiler import Compiler
 from numba.core.dispatcher import Dispatcher
 
-from ethobot.worlds import callees
+from ethobot.worlds import callees, whole_stores
 from ethobot.worlds.compile_cache import keep_on_disk
 
 # No fastmath, which would make results depend on the processor. No reference counts (`_nrt`), whose atomic
 # updates make threads wait for each other; so compiled code cannot allocate arrays.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+COMPILERS = (__file__, callees.__file__, whole_stores.__file__)
 
 # Casts for compiled code. An unsigned index spares the test for a negative one.
 single: Callable[[Any], Any] = np.float32
@@ -32,12 +33,12 @@ def kernel(function: Callable, without: frozenset = frozenset(), **replacements:
     """
     rebuilt = narrowed(function, False, without, **replacements)
     # Numba notices a change to the kernel's own file only, so the kernel's name covers all else that it uses.
-    sources = b"".join(sorted(_sources(rebuilt) | {_read(__file__), _read(callees.__file__)}))
+    sources = b"".join(sorted(_sources(rebuilt) | set(map(_read, COMPILERS))))
     variant = "".join(f"_{replacement.__name__}" for replacement in replacements.values())
     if without:
         variant += "_plain"
     rebuilt.__qualname__ += f"{variant}_{hashlib.sha256(sources).hexdigest()[:12]}"
-    return keep_on_disk(numba.njit(rebuilt, **OPTIONS))
+    return keep_on_disk(numba.njit(rebuilt, **OPTIONS, pipeline_class=whole_stores.KernelCompiler))
 
 
 def checked_kernel(function: Callable, **replacements: Callable) -> Any:
