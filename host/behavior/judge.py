@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ethobot.host.behavior.fitness_scale import champion_threshold, idle_fitness, share_of
+from ethobot.host.behavior.motion import haunts
 from ethobot.host.behavior.observer import STANDING, Observer
 from ethobot.host.behavior.profiles import (
     ROUTE_MARGIN,
@@ -55,12 +56,21 @@ def examine(
     stuck &= np.concatenate(staying) <= max(threshold, share_of(max(means), STOPPED_SHORT, idle))
     numbers = np.array([stuck.mean(axis=1), profiles.spread()], float).T.round(6)
     cramped = max(simulator.setup.world.size) < CRAMPED * simulator.setup.robot.diameter
-    rows = zip(means, numbers.tolist(), profiles.traits(observer.traits), likenesses, strict=True)
+    words = profiles.traits(observer.traits), haunts(profiles.routes)
+    rows = zip(means, numbers.tolist(), *words, likenesses, strict=True)
     return [
         Evidence(
-            rounded(mean, 6), share, spread, traits, near, similar=similar, mirrors=mirrors, cramped=cramped
+            rounded(mean, 6),
+            share,
+            spread,
+            traits,
+            near,
+            similar=similar,
+            mirrors=mirrors,
+            cramped=cramped,
+            haunt=haunt,
         )
-        for mean, (share, spread), traits, (near, similar, mirrors) in rows
+        for mean, (share, spread), traits, haunt, (near, similar, mirrors) in rows
     ]
 
 

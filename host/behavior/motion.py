@@ -65,6 +65,18 @@ def mirror_images(routes: np.ndarray) -> list[np.ndarray]:
     return [image.reshape(routes.shape) for image in images]
 
 
+def haunts(routes: np.ndarray) -> list[str]:
+    """Where each is mostly driven: `corner`, `middle`, `edge`, or nothing."""
+    ways = np.square(routes, dtype=float).reshape(len(routes), DIRECTIONS, GRID, GRID).sum(axis=1)
+    depth = np.minimum(np.arange(GRID), np.arange(GRID)[::-1])  # cells from the nearer side
+    least, most = np.minimum.outer(depth, depth), np.maximum.outer(depth, depth)
+    areas = {"corner": (most < 2, 0.55), "middle": (least >= 2, 0.4), "edge": (least == 0, 0.6)}
+    return [
+        next((name for name, (cells, share) in areas.items() if way[cells].sum() > share * way.sum()), "")
+        for way in ways
+    ]
+
+
 def _moves(x: np.ndarray, y: np.ndarray, diameter: float, moves: np.ndarray) -> None:
     for k in range(len(moves)):
         dx, dy = x[k + 1] - x[k], y[k + 1] - y[k]

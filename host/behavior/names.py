@@ -29,16 +29,20 @@ NOUNS: list[tuple[str, dict[str, tuple[str, ...]]]] = [
     ("wanderer", {}),
 ]
 BENDING = ("lapper", "weaver", "bouncer", "zigzagger", "crosser", "wanderer")  # nouns that imply no curve
+ROAMING = ("shuttler", "zigzagger", "wanderer", "twirler")  # nouns that imply no place
 # Words that stand before the noun whenever they apply, and words that only tell two of one noun apart.
 STRIKING = {"returns": {"never": "stranded", "early": "early", "late": "late"}}
 SPARE = {
     "approach": {"middle": "direct", "clockwise": "roundabout", "counterclockwise": "roundabout"},
     "turning": {"smooth": "smooth", "both": "swerving"},
     "navigation": {"obstacle": "inner", "walls": "outer"},
+    "distance": {"close": "grazing", "far": "shy"},
 }
 
 
-def readable_name(traits: Mapping[str, str], taken: Container[str] = (), cramped: bool = False) -> str:
+def readable_name(
+    traits: Mapping[str, str], taken: Container[str] = (), cramped: bool = False, haunt: str = ""
+) -> str:
     """Such as `cw-wall-follower`. If all that fit are `taken`, as they are or mirrored, one with a number."""
     if cramped:  # there, even a lap of the walls is local and tight
         traits = {**traits, "course": "onward", "turning": MIXED}
@@ -46,7 +50,7 @@ def readable_name(traits: Mapping[str, str], taken: Container[str] = (), cramped
     if "formation" in traits:
         names = [traits["formation"]]
     else:
-        names = _movement_names(traits) if "place" in traits else _route_names(traits)
+        names = _movement_names(traits) if "place" in traits else _route_names(traits, haunt)
     *words, noun = names[0].split("-")
     side = [word for word in words if mirrored_words(word) != word]
     numbered = ("-".join([*side, noun, str(number)]) for number in itertools.count(2))
@@ -54,7 +58,7 @@ def readable_name(traits: Mapping[str, str], taken: Container[str] = (), cramped
     return next(name for name in every if name not in taken and mirrored_words(name) not in taken)
 
 
-def _route_names(traits: Mapping[str, str]) -> list[str]:
+def _route_names(traits: Mapping[str, str], haunt: str) -> list[str]:
     noun = next(noun for noun, needs in NOUNS if all(traits.get(key) in needs[key] for key in needs))
     side, last = SIDES.get(traits["direction"]), noun.rpartition("-")[2]
     striking = _words(STRIKING, traits)
@@ -62,6 +66,8 @@ def _route_names(traits: Mapping[str, str]) -> list[str]:
         striking += ["arcing"] * (traits["circling"] == "yes")
         inward = (traits["bend"] == "left") == (side == "ccw")
         striking.append("curving" if not side else "rounded" if inward else "bowed")
+    if haunt and noun in ROAMING:
+        striking.append(haunt)
     plain = [noun] if noun != last or side or traits["direction"] != EITHER else [f"two-way-{noun}", noun]
     first, spare = ([f"{word}-{last}" for word in words] for words in (striking, _words(SPARE, traits)))
     return [f"{side}-{name}" if side else name for name in (*first, *plain, *spare)]

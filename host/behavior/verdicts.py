@@ -36,6 +36,7 @@ class Evidence:
     cramped: bool = False  # whether its world is too small for its course and turning to mean much
     success: float | None = None  # the share of those in which it reached the goal, if the task has one
     baseline_success: float | None = None
+    haunt: str = ""  # the part of the world that it keeps to, which only its name tells
 
 
 @dataclass(frozen=True)
@@ -81,14 +82,13 @@ def verdicts(
         singular = not reason if label.singular is None else label.singular
         reason = reason if label.singular is None else f"set in {LABELS}"
         if not singular:
-            found.append(
-                Verdict(False, label.name or readable_name(traits, cramped=evidence.cramped), traits, reason)
-            )
+            name = label.name or readable_name(traits, (), evidence.cramped, evidence.haunt)
+            found.append(Verdict(False, name, traits, reason))
             continue
         image, names = _mirrored(evidence, traits, behaviors), [each.name for each in behaviors.values()]
         name = label.name or mirrored_words(image)
         if not label.name and (not name or name in names or name in given):
-            name = readable_name(traits, {*names, *given}, evidence.cramped)
+            name = readable_name(traits, {*names, *given}, evidence.cramped, evidence.haunt)
         behaviors[index] = Verdict(
             True, f"{name}-{index + 1}" if name in names else name, traits, reason, image
         )

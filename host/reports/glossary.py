@@ -49,6 +49,11 @@ NAME_WORDS = {
     "lapper": "drives laps",
     "crosser": "drives long straight stretches",
     "wanderer": "has no way round, and no long stretches",
+    "corner": "keeps to the world's corners",
+    "middle": "often drives in the world's middle",
+    "edge": "keeps to the world's edge",
+    "grazing": "is mostly near a wall or an obstacle",
+    "shy": "is seldom near a wall or an obstacle",
 }
 MEASURES = {
     "best_fitness": "The fitness of a run's best controller, on fresh trials. Higher is better.",
@@ -97,7 +102,7 @@ def terms(*names: str) -> dict[str, str]:
 
 
 def behavior_words(names: Iterable[str], traits: Iterable[str]) -> dict[str, str]:
-    """The nouns in these names, and these traits."""
+    """The words in these names, and these traits."""
     used = {word for name in names for word in name.split("-")}
     nouns = {noun: f"In a name: it {meaning}." for noun, meaning in NAME_WORDS.items() if noun in used}
     return nouns | {trait: TRAIT_WORDS[trait] for trait in traits if trait in TRAIT_WORDS}

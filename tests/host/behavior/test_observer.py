@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from ethobot.host.behavior.motion import haunts
 from ethobot.host.behavior.names import readable_name
 from ethobot.host.behavior.observer import Observer
 from ethobot.host.behavior.profiles import Profiles, look_alike, route_gaps
@@ -105,6 +106,22 @@ def test_a_trait_that_varies_between_trials_is_mixed(observer):
 )
 def test_a_path_is_named_by_what_it_does(observer, script, name):
     assert readable_name(traits(observer, drive(*SCRIPTS[script]))) == name
+
+
+@pytest.mark.parametrize(
+    ("start", "meters", "name"),
+    [
+        ((0.06, 0.06, 45), 0.2, "corner-shuttler"),
+        ((0.35, 0.06, 0), 0.3, "edge-shuttler"),
+        ((0.35, 0.5, 0), 0.3, "middle-shuttler"),
+        ((0.35, 0.19, 0), 0.3, "shuttler"),
+    ],
+)
+def test_a_shuttler_is_named_by_where_it_keeps(observer, start, meters, name):
+    there_and_back = drive(start, [meters, (0, 180), meters, (0, -180)])
+    [haunt] = haunts(profile(observer, there_and_back).routes)
+    found = traits(observer, there_and_back) | {"direction": "neither"}
+    assert readable_name(found, haunt=haunt) == name
 
 
 @pytest.mark.parametrize(
