@@ -2,7 +2,7 @@
 
 FOLDER holds the benchmarks as ethobot files, which are not ours to hand out: the worlds medium.toml and hard.toml
 with maze-robot.toml, or the worlds kheperax-standard.toml, -snake.toml and -pointmaze.toml with kheperax-robot.toml.
-It needs the extra `qd`. The seeds that it runs, and these mazes, played no part in tuning.
+It needs the extra `qd`. The seeds that it runs played no part in tuning.
 """
 
 import argparse
