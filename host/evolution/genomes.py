@@ -12,6 +12,10 @@ from ethobot.worlds.networks import Networks, gather
 GENE_FIELDS = {"innovations": "i8", "sources": "u1", "targets": "u1", "weights": "f4", "enabled": "?"}
 
 
+def within_one(rng: np.random.Generator, *shape: int) -> np.ndarray:
+    return 2 * rng.random(shape) - 1
+
+
 @dataclass(frozen=True)
 class Layout:
     """The nodes that every network of a run has, numbered as in protocol.program."""
@@ -92,7 +96,7 @@ class Genomes:
 
     @staticmethod
     def random(layout: Layout, hidden: int, count: int, rng: np.random.Generator) -> "Genomes":
-        return Genomes.alike(layout, hidden, 2 * rng.random((count, len(layout.links(hidden)[0]))) - 1)
+        return Genomes.alike(layout, hidden, within_one(rng, count, len(layout.links(hidden)[0])))
 
     @staticmethod
     def join(batches: Sequence["Genomes"]) -> "Genomes":

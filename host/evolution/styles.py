@@ -17,7 +17,7 @@ from ethobot.host.behavior.formation import formation, formation_columns
 from ethobot.host.behavior.movement import COLUMNS, movement, sampling_steps
 from ethobot.host.evolution.experiment import Experiment
 from ethobot.host.evolution.founders import founding_points
-from ethobot.host.evolution.genomes import Genomes
+from ethobot.host.evolution.genomes import Genomes, within_one
 from ethobot.host.evolution.repertoire.mirror import Mirror
 from ethobot.host.evolution.scoring import Request, Scores, noise_seeds
 from ethobot.host.evolution.search import Told
@@ -92,7 +92,7 @@ class Styles:
 
     def ask(self, rng: Generator) -> Request:
         population, setup = self.experiment.population, self.experiment.setup
-        noise = np.sqrt(3) * (2 * rng.random((-(-population // 2), self.space.size)) - 1)
+        noise = np.sqrt(3) * within_one(rng, -(-population // 2), self.space.size)
         self._noise = np.stack([noise, -noise], axis=1).reshape(-1, self.space.size)[:population]
         points = (
             self.lineages.mean[self.slots[self._slot_of_member]]

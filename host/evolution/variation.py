@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.random import Generator
 
-from ethobot.host.evolution.genomes import Genomes, Layout
+from ethobot.host.evolution.genomes import Genomes, Layout, within_one
 from ethobot.host.evolution.settings import Breeding
 from ethobot.protocol.program import MAX_LINKS, MAX_NODES
 
@@ -97,7 +97,7 @@ def add_links(
         innovations=unused + mutations,
         sources=sources,
         targets=targets,
-        weights=2 * rng.random(len(found)) - 1,
+        weights=within_one(rng, len(found)),
         enabled=np.ones(len(found)),
     )
 

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
+from ethobot.host.evolution.genomes import within_one
 from ethobot.host.evolution.grid.search import GridSearch
 from ethobot.host.evolution.repertoire.breeding import drawn
 
@@ -23,8 +24,8 @@ class RareCells(GridSearch):
         parents = drawn((1 - ANYWHERE) * rarity / rarity.cumsum()[-1] + ANYWHERE / len(elites), count, rng)
         points = elites.points[parents]
         mated, sparse = rng.random((2, count, 1)) < np.reshape([MATED, SPARSE], (2, 1, 1))
-        along = LINE * (2 * rng.random((count, 1)) - 1) * mated
-        moves = STEPS[rng.integers(len(STEPS), size=(count, 1))] * (2 * rng.random(points.shape) - 1)
+        along = LINE * within_one(rng, count, 1) * mated
+        moves = STEPS[rng.integers(len(STEPS), size=(count, 1))] * within_one(rng, *points.shape)
         moves *= np.where(sparse, SPARSE_STEP * (rng.random(points.shape) < SPARSE_SHARE), 1)
         return points + along * (elites.points[self._mates(parents, rng)] - points) + moves
 

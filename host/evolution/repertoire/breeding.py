@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from ethobot.host.evolution.experiment import Experiment
-from ethobot.host.evolution.genomes import Genomes
+from ethobot.host.evolution.genomes import Genomes, within_one
 from ethobot.host.evolution.repertoire.growth import have_room, with_nodes
 from ethobot.host.evolution.repertoire.mirror import Mirror
 from ethobot.host.evolution.variation import offspring
@@ -33,10 +33,6 @@ def drawn(priorities: np.ndarray, count: int, rng: Generator) -> np.ndarray:
 
 def with_weights(genomes: Genomes, weights: np.ndarray, limit: float) -> Genomes:
     return replace(genomes, weights=weights.clip(-limit, limit).astype(np.float32))
-
-
-def within_one(rng: Generator, *shape: int) -> np.ndarray:
-    return 2 * rng.random(shape) - 1
 
 
 class Breeder:

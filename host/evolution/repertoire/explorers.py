@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from ethobot.host.evolution.experiment import Experiment
-from ethobot.host.evolution.genomes import Genomes
-from ethobot.host.evolution.repertoire.breeding import drawn, with_weights, within_one
+from ethobot.host.evolution.genomes import Genomes, within_one
+from ethobot.host.evolution.repertoire.breeding import drawn, with_weights
 from ethobot.host.evolution.repertoire.forks import Forks
 from ethobot.host.evolution.repertoire.growth import with_nodes
 
